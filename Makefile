@@ -37,7 +37,7 @@ LIBRARIES := -lutf8proc -lxxhash -lm
 find = $(sort $(if $(wildcard $1),$(shell find $(wildcard $1) -name '$2')))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $1))
 
-LIBRARY_FOLDERS := ir parser printer lower api
+LIBRARY_FOLDERS := ir parser printer lower analysis run source api
 LEXERS := $(call find,parser,*.re)
 GRAMMARS := $(call find,parser,*.y)
 GENERATED_HEADERS := $(GRAMMARS:%.y=$(BUILD)/%.h)

@@ -5,10 +5,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "api/lines.h"
-#include "api/threads.h"
 #include "cli/messages.h"
 #include "cli/paths.h"
+#include "source/lines.h"
+#include "source/threads.h"
 
 enum { MOST_THREADS = 64 };
 

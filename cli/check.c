@@ -1,10 +1,10 @@
 // irc check: the findings are its result, so they go to stdout, in the form of diagnostics.
 #include <unistd.h>
 
+#include "analysis/check/check.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "ir/check/check.h"
 #include "printer/script.h"
 
 // A longer expression is left to the caret, so that the numbers after it are not lost.

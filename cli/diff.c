@@ -1,10 +1,10 @@
 // irc diff: shows the lines on which the programs in two files differ.
 #include <unistd.h>
 
-#include "api/diff/diff.h"
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/messages.h"
+#include "source/diff/diff.h"
 
 #define COLOR_HEADING "\033[36m"
 #define COLOR_END "\033[0m"

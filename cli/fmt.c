@@ -2,12 +2,12 @@
 // in what they do with it.
 #include <stdatomic.h>
 
-#include "api/format.h"
-#include "api/lines.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/messages.h"
+#include "source/format.h"
+#include "source/lines.h"
 
 typedef struct {
     atomic_size_t changed, unchanged, left;

@@ -1,8 +1,8 @@
 // irc hash: one line for each kernel, with its structural hash, its name and its file.
+#include "analysis/equality/equal.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "ir/structure/equal.h"
 
 static void write_hashes(Job *job, void *state) {
     (void)state;

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "api/lines.h"
 #include "cli/files.h"
 #include "cli/messages.h"
+#include "source/lines.h"
 
 static void start(Job *job, const Options *options, const char *path, const char *name) {
     *job = (Job){.options = options, .path = path, .name = name};

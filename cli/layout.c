@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/chart/sheet.h"
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/messages.h"
 #include "ir/support/map.h"
 #include "ir/visit.h"
-#include "printer/chart.h"
 
 typedef struct {
     Visitor visitor;

@@ -1,12 +1,12 @@
 // irc lower: turns its options into a pipeline, and sends a file down it.
 #include <sys/stat.h>
 
-#include "api/lines.h"
-#include "api/pipeline.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/messages.h"
+#include "source/lines.h"
+#include "source/pipeline.h"
 
 typedef VECTOR(Pass) Passes;
 

@@ -2,10 +2,10 @@
 #include <malloc.h>
 #include <signal.h>
 
-#include "api/threads.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "source/threads.h"
 
 static const struct {
     const char *word;

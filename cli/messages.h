@@ -3,8 +3,8 @@
 #ifndef CLI_MESSAGES_H
 #define CLI_MESSAGES_H
 
-#include "api/place.h"
 #include "cli/options.h"
+#include "source/place.h"
 
 // Writes text with an escape in place of each character that a terminal would act on.
 void write_visible(Writer *out, Text text);

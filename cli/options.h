@@ -3,7 +3,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "api/reader.h"
+#include "source/reader.h"
 
 typedef enum {
     STATUS_DONE,

@@ -2,7 +2,7 @@
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/messages.h"
-#include "ir/structure/verify.h"
+#include "ir/verify.h"
 #include "printer/json.h"
 #include "printer/tree.h"
 

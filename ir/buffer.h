@@ -3,7 +3,7 @@
 #ifndef IR_BUFFER_H
 #define IR_BUFFER_H
 
-#include "ir/layout.h"
+#include "ir/layout/layout.h"
 
 enum { DEFAULT_ALIGNMENT = 64 };
 
@@ -46,6 +46,12 @@ typedef struct {
     const Buffer *const *items;
     size_t count;
 } BufferList;
+
+// A buffer whose elements were moved: its element [i, j] is now `after`[map(i, j)].
+typedef struct {
+    const Buffer *before, *after;
+    const Expr *map; // an EXPR_LAMBDA, in which AXIS_SEPARATOR is an EXPR_STRING
+} Relayout;
 
 // Checks `fields` and makes a buffer of them, at the context's span unless they have one. It always
 // returns a buffer: a caller that cares looks at error_count. The result may be renamed until it is

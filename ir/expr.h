@@ -204,7 +204,7 @@ ExprList expr_operands(const Expr *expr);
 Type expr_type(const Expr *expr);
 
 // The same tree over the very same variables and buffers. Either may be NULL. For equality up to
-// renaming, see ir/structure/.
+// renaming, see analysis/equality/.
 bool expr_same(const Expr *a, const Expr *b);
 bool expr_lists_same(ExprList a, ExprList b);
 

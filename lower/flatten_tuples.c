@@ -1,7 +1,7 @@
 // flatten-tuples: a tuple parameter becomes its leaves, depth first, and so does a tuple that is
 // passed to a function of the module. The body uses the leaves directly already, and caller and
 // callee agree on the order without looking at each other.
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "lower/passes.h"
 
 typedef VECTOR(Parameter) ParameterVector;

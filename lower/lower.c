@@ -1,5 +1,5 @@
 // The table of passes. A new pass is a file of its own and a row here.
-#include "ir/structure/verify.h"
+#include "ir/verify.h"
 #include "lower/passes.h"
 
 static const Pass PASSES[] = {
@@ -42,9 +42,4 @@ const Function *lower_function(Lowering *lowering, const Function *function) {
     for (size_t i = 0; function && i < COUNT_OF(PASSES); i++)
         function = lower_run_pass(lowering, &PASSES[i], function);
     return function;
-}
-
-Liberties lowering_liberties(const Lowering *lowering) {
-    return (Liberties){lowering->relayouts.items, lowering->relayouts.count,
-                       .shares_storage = lowering->plan_storage};
 }

@@ -2,7 +2,6 @@
 #ifndef LOWER_LOWER_H
 #define LOWER_LOWER_H
 
-#include "ir/eval/compare.h"
 #include "ir/stmt.h"
 
 // --transform-layout NAME=MAP.
@@ -55,8 +54,5 @@ const Function *lower_run_pass(Lowering *lowering, const Pass *pass, const Funct
 
 // Runs them all.
 const Function *lower_function(Lowering *lowering, const Function *function);
-
-// What compare_functions must allow, given what the passes have done so far.
-Liberties lowering_liberties(const Lowering *lowering);
 
 #endif

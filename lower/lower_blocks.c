@@ -3,7 +3,7 @@
 // of one iteration its body.
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/visit.h"
 #include "lower/passes.h"
 

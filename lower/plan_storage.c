@@ -2,7 +2,7 @@
 // whose lives do not overlap share bytes. The offset is in a declaration's pointer and not in its
 // elem_offset, so every index, view and use of A.data stays right as it is.
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "lower/passes.h"
 #include "lower/storage/plan.h"
 

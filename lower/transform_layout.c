@@ -3,7 +3,7 @@
 // a buffer is refused.
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/visit.h"
 #include "lower/flat/address.h"
 #include "lower/passes.h"

@@ -2,7 +2,7 @@
 // with the regions that its blocks left out.
 #include "parser/parser.h"
 
-#include "ir/access.h"
+#include "ir/regions.h"
 #include "ir/support/limits.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/closures.h"

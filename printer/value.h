@@ -2,7 +2,7 @@
 #ifndef PRINTER_VALUE_H
 #define PRINTER_VALUE_H
 
-#include "ir/structure/node.h"
+#include "ir/reflect.h"
 #include "ir/support/writer.h"
 
 // Writes a field that holds no node, as a JSON value.

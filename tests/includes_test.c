@@ -13,8 +13,10 @@ static const struct {
     {"parser", " ir parser "},
     {"printer", " ir printer "},
     {"lower", " ir lower "},
-    {"api", " ir parser printer lower api "},
-    {"cli", " ir parser printer lower api cli "},
+    {"analysis", " ir analysis "},
+    {"source", " ir parser printer lower analysis run source "},
+    {"api", " ir parser printer lower analysis run source api "},
+    {"cli", " ir parser printer lower analysis run source api cli "},
 };
 
 // Whether a file in `folder` may have `#include TARGET`, where TARGET has its quotes or brackets.
@@ -24,7 +26,7 @@ static bool may_include(const char *folder, const char *target) {
     if (strstr(test_sprintf("%.*s", TEXT_ARGS(path)), ".."))
         return false;
     if (target[0] == '<')
-        return !strstr(" ir parser printer lower api cli tests ", first);
+        return !strstr(" ir parser printer lower analysis run source api cli tests ", first);
     for (size_t i = 0; i < COUNT_OF(layers); i++)
         if (strcmp(layers[i].folder, folder) == 0)
             return strstr(layers[i].allowed, first) != NULL;

@@ -1,7 +1,7 @@
 // The one place that knows which parts of a condition can be relied on in each branch.
 #include "ir/arith/condition.h"
 
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 const Expr *condition_without_hint(const Expr *condition) {
     while (expr_calls(condition, OP_LIKELY) && condition->call.arguments.count == 1)

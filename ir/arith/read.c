@@ -4,7 +4,7 @@
 #include "ir/arith/known.h"
 
 #include "ir/arith/condition.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 static Sum opaque(Facts *facts, const Expr *expr, Bounds bounds, int64_t divisor) {
     return sum_of_atom(facts, atom_leaf(facts, expr, bounds, divisor));

@@ -5,7 +5,7 @@
 #include "ir/arith/condition.h"
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/rewrite.h"
 #include "ir/visit.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "ir/buffer.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/support/limits.h"
 
 static const ExprKindInfo kinds[EXPR_KIND_COUNT] = {

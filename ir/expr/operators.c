@@ -4,7 +4,7 @@
 
 #include "ir/expr/node.h"
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 Var *var_new(Context *context, Text name, Type type) {
     Var *var = ARENA_ARRAY(&context->arena, Var, 1);

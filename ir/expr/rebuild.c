@@ -1,6 +1,6 @@
 // Builds a node again over other operands, through the constructor that checks them.
 #include "ir/expr/node.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 static const Expr *rebuild_call(Context *context, const Expr *call, ExprList arguments) {
     const Expr *derived = op_call(context, call->call.op, arguments);

@@ -1,5 +1,5 @@
 // Finds operations in the table, by binary search, and works out the type of a call from its row.
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 #include <stdlib.h>
 

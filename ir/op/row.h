@@ -2,7 +2,7 @@
 #ifndef IR_OP_ROW_H
 #define IR_OP_ROW_H
 
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 #define FIXED(code, bits) .result = RESULT_FIXED, .dtype = {DTYPE_##code, bits, 1}
 #define VOID FIXED(VOID, 0)

@@ -1,5 +1,5 @@
 // Where the elements of a buffer lie, as expressions: the address of one, and the extent of a flat
-// buffer that holds them all. ir/eval/placement.h says the same in numbers, and is kept apart so
+// buffer that holds them all. ir/layout/placement.h says the same in numbers, and is kept apart so
 // that each can check the other.
 #ifndef LOWER_FLAT_ADDRESS_H
 #define LOWER_FLAT_ADDRESS_H

@@ -3,8 +3,8 @@
 // the text is what a reader of TVM's expects. Otherwise the extent is the span of the addresses.
 #include <inttypes.h>
 
+#include "ir/layout/algebra.h"
 #include "ir/support/limits.h"
-#include "ir/tiling/tiling.h"
 #include "lower/flat/address.h"
 
 // The addresses that a buffer reaches.

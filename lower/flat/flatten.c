@@ -4,8 +4,8 @@
 #include "lower/flat/flatten.h"
 
 #include "ir/fold.h"
-#include "ir/op.h"
-#include "ir/tiling/tiling.h"
+#include "ir/layout/algebra.h"
+#include "ir/op/op.h"
 #include "ir/visit.h"
 #include "lower/flat/address.h"
 #include "lower/passes.h"

@@ -5,7 +5,7 @@
 // - Once its address is taken, it lives to the end of the body that defines it.
 // - If several threads can reach it, it lives for ever: no statement tells when the last of them
 //   has finished reading.
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/visit.h"
 #include "lower/flat/address.h"
 #include "lower/storage/plan.h"

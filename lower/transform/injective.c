@@ -2,8 +2,8 @@
 // inference show that for the maps that people write, whatever the extents. Where they do not, the
 // elements are tried one by one: all of them if there are few, and otherwise those near a corner.
 #include "ir/arith/simplify.h"
-#include "ir/eval/placement.h"
 #include "ir/fold.h"
+#include "ir/layout/placement.h"
 #include "ir/scalar.h"
 #include "ir/support/limits.h"
 #include "ir/support/map.h"

@@ -1,6 +1,6 @@
 // The ways to make a buffer: as a parameter, an allocation, a declaration or a match.
 #include "ir/fold.h"
-#include "ir/tiling/tiling.h"
+#include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/fields.h"
 #include "parser/elaborate/heads.h"

@@ -4,7 +4,7 @@
 #ifndef PARSER_BUILTINS_BUILTINS_H
 #define PARSER_BUILTINS_BUILTINS_H
 
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "parser/elaborate/calls.h"
 
 #define TABLE_OF(rows) ((BuiltinList){rows, COUNT_OF(rows)})

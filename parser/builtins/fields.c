@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "ir/fold.h"
+#include "ir/layout/algebra.h"
 #include "ir/support/limits.h"
-#include "ir/tiling/tiling.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/signature.h"
 

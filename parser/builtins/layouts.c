@@ -1,7 +1,7 @@
 // How a layout is written: T.S[extents:strides] + T.R[extents:strides] + offsets, in which a
 // stride or an offset may be value @ Axis.name.
 #include "ir/fold.h"
-#include "ir/tiling/tiling.h"
+#include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
 
 // A sum of parts. `4 @ Axis.laneid` alone is one offset, and T.Iter(...) alone is one digit.

@@ -1,7 +1,7 @@
 // The attributes and methods of buffers and expressions: A.shape, A.view(...), x.astype(...).
 #include "ir/fold.h"
-#include "ir/tiling/tiling.h"
-#include "ir/view.h"
+#include "ir/layout/algebra.h"
+#include "ir/layout/view.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/frames.h"
 

@@ -1,5 +1,5 @@
 // Finds what a dotted name means when it is called or subscripted.
-#include "ir/tiling/tiling.h"
+#include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/spellings.h"
 

@@ -1,5 +1,5 @@
 // Layouts that are computed: from another by a method, or for a device by one of TVM's helpers.
-#include "ir/tiling/tiling.h"
+#include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
 
 Value computed_layout(Elaborator *elaborator, const Layout *layout) {

@@ -1,6 +1,6 @@
 #include "parser/elaborate/signature.h"
 
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "parser/elaborate/names.h"
 
 // Whether this is T.name(), with no positional argument.

@@ -1,7 +1,7 @@
 // Python's statements, but for assignments. After an error each goes on into its body, with its
 // names bound to nothing, so that one run finds every fault and no fault is reported twice.
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/support/limits.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/closures.h"

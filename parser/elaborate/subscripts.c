@@ -4,7 +4,7 @@
 
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "parser/builtins/builtins.h"
 
 // TVM simplifies every extent that it reads. Doing so to printed text could change it, so only

@@ -1,6 +1,6 @@
 // Blocks. Their clauses come in a fixed order: axes, T.where, T.reads, T.writes, attributes,
 // allocations, matches and T.init. A root block that the reader would supply is only a comment.
-#include "ir/access.h"
+#include "ir/regions.h"
 #include "printer/script/printer.h"
 
 static Span span_of(const Expr *expr) {

@@ -1,7 +1,7 @@
 // Buffers where they are defined. The arguments come in a fixed order, and each is left out at its
 // default: docs/language.md has the table. A buffer may also be what introduces a variable, as a
 // quoted size, as a string among its strides, or as the offset that offset_factor implies.
-#include "ir/view.h"
+#include "ir/layout/view.h"
 #include "ir/visit.h"
 #include "printer/script/printer.h"
 

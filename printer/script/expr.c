@@ -1,7 +1,7 @@
 // Expressions. Python's operators fold their operands when they are read, so a node that folding
 // would not leave alone is written as the T. function that builds it as it is: T.Add(i, 0).
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "printer/script/printer.h"
 
 void print_values(Printer *printer, ExprList values) {

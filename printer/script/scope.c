@@ -1,6 +1,6 @@
 // Thread launches, attributes and other scopes. One that is the whole of its body is written
 // concisely: as a statement, which holds to the end of that body. Any other is a `with`.
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "printer/script/printer.h"
 
 // A launch that names its thread makes a variable, of the dtype of the extent. One that must share

@@ -1,5 +1,5 @@
 // Bodies, and the statements that Python has a syntax for.
-#include "ir/op.h"
+#include "ir/op/op.h"
 #include "ir/visit.h"
 #include "printer/script/printer.h"
 

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_HARNESS_H
 #define TESTS_FUZZ_HARNESS_H
 
-#include "api/reader.h"
+#include "source/reader.h"
 
 // Each fuzzer defines this. `out` is an empty writer, for its own use.
 void fuzz_document(Reader *reader, Writer *out);

@@ -1,5 +1,5 @@
 // A kernel is refused, or lowers to canonical text that touches the addresses that it did.
-#include "api/pipeline.h"
+#include "source/pipeline.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz_document(Reader *reader, Writer *out) {

@@ -1,5 +1,5 @@
 // Any bytes give IR that can be shown, or an error.
-#include "ir/structure/verify.h"
+#include "ir/verify.h"
 #include "printer/json.h"
 #include "printer/tree.h"
 #include "tests/fuzz/harness.h"

@@ -1,7 +1,7 @@
 // What fmt prints is the same program with the same comments, and formatting it changes nothing.
-#include "api/format.h"
-#include "api/lines.h"
-#include "api/readback.h"
+#include "source/format.h"
+#include "source/lines.h"
+#include "source/readback.h"
 #include "tests/fuzz/harness.h"
 
 static void compare(void *before, const Definition *kernel, Reader *after,

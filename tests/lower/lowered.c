@@ -7,8 +7,9 @@ static Lowered checked(const char *source, const Function *before, const Functio
     if (!after)
         cr_assert_fail("%s%s", test_messages(), source);
     const char *text = test_print(after);
-    const Comparison comparison =
-        compare_functions(lowering.context, before, after, lowering_liberties(&lowering));
+    const Comparison comparison = compare_functions(
+        lowering.context, before, after,
+        (Liberties){lowering.relayouts.items, lowering.relayouts.count, lowering.plan_storage, 0});
     if (!comparison.same)
         cr_assert_fail("%s%s%s", test_messages(), source, text);
     return (Lowered){after, text, lowering, comparison};

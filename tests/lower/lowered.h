@@ -2,6 +2,7 @@
 #ifndef TESTS_LOWER_LOWERED_H
 #define TESTS_LOWER_LOWERED_H
 
+#include "analysis/eval/compare.h"
 #include "lower/lower.h"
 #include "tests/support/script.h"
 

@@ -1,10 +1,10 @@
 // parse(print(x)) is structurally equal to x, for random x. A longer run is
 //
 //     IRC_SEEDS=1000000 make suites ONLY=tests/printer/round_trip_test.c
-#include "ir/structure/equal.h"
-#include "ir/structure/node.h"
-#include "ir/structure/verify.h"
+#include "analysis/equality/equal.h"
+#include "ir/reflect.h"
 #include "ir/support/map.h"
+#include "ir/verify.h"
 #include "printer/script.h"
 #include "printer/tree.h"
 #include "tests/support/random.h"

@@ -1,6 +1,6 @@
 #include "tests/support/cases.h"
 
-#include "ir/structure/equal.h"
+#include "analysis/equality/equal.h"
 
 static const char *indented(const char *body) {
     Writer out = {0};

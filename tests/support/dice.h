@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_DICE_H
 #define TESTS_SUPPORT_DICE_H
 
-#include "ir/eval/value.h"
+#include "analysis/eval/value.h"
 
 typedef struct {
     uint64_t seed, count;

@@ -2,7 +2,7 @@
 #include "tests/support/random/generator.h"
 
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 const Expr *call_to(Generator *generator, const char *name, ExprList arguments) {
     return op_call(generator->context, op_find(text_of(name)), arguments);

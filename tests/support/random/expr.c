@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 const Var *new_var(Generator *generator, Type type) {
     return var_new(generator->context, random_name(generator), type);

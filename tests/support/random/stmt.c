@@ -2,7 +2,7 @@
 #include "tests/support/random/generator.h"
 
 #include "ir/fold.h"
-#include "ir/op.h"
+#include "ir/op/op.h"
 
 static StmtList random_body(Generator *generator);
 

@@ -1,0 +1,151 @@
+// A node is written as its kind, then the name and value of each field, then an empty name. Kinds
+// and fields go by name, and a field at its default is left out, so neither reordering an enum nor
+// adding a field changes the bytes of an existing program.
+//
+// A symbol is numbered where it is defined or, if it is free, where it is first used. There it is
+// written as 0 and its fields; after that, as its number.
+#include "analysis/equality/encode.h"
+
+#include <math.h>
+
+// Seven bits to a byte, the lowest first.
+static void put_number(Encoder *encoder, uint64_t number) {
+    for (; number >= 0x80; number >>= 7)
+        VECTOR_PUSH(encoder->arena, &encoder->bytes, (char)(number | 0x80));
+    VECTOR_PUSH(encoder->arena, &encoder->bytes, (char)number);
+}
+
+static void put_text(Encoder *encoder, Text text) {
+    put_number(encoder, text.length);
+    while (encoder->bytes.capacity - encoder->bytes.count <= text.length)
+        encoder->bytes.items =
+            arena_grow(encoder->arena, encoder->bytes.items, &encoder->bytes.capacity, 1);
+    if (text.length > 0)
+        memcpy(encoder->bytes.items + encoder->bytes.count, text.bytes, text.length);
+    encoder->bytes.count += text.length;
+}
+
+// Every NaN is the same constant, and -0.0 is not 0.0.
+static void put_real(Encoder *encoder, double real) {
+    uint64_t bits = UINT64_MAX;
+    if (!isnan(real))
+        memcpy(&bits, &real, sizeof bits);
+    put_number(encoder, bits);
+}
+
+// Kept apart so that the name's storage is not in the frames of the recursion.
+static __attribute__((noinline)) void put_dtype(Encoder *encoder, DType dtype) {
+    put_text(encoder, text_of(dtype_name(dtype).text));
+}
+
+static void extend_reach(Encoder *encoder, Span span) {
+    if (span.start == span.end)
+        return;
+    if (encoder->reach.end == 0 || span.start < encoder->reach.start)
+        encoder->reach.start = span.start;
+    if (span.end > encoder->reach.end)
+        encoder->reach.end = span.end;
+}
+
+static void forget_new_vars(Encoder *encoder, ExprList fields, size_t known) {
+    for (size_t i = 0; i < fields.count; i++) {
+        if (fields.items[i]->kind != EXPR_VAR)
+            continue;
+        const size_t *number = pointer_map_get(&encoder->numbers, fields.items[i]->var);
+        if (number && *number > known)
+            pointer_map_put(encoder->arena, &encoder->numbers, fields.items[i]->var, NULL);
+    }
+}
+
+// A variable that a match binds has its value in that block alone, so it makes no difference
+// whether a later match binds the same one. `known` symbols were numbered before the block.
+static void end_matches(Encoder *encoder, BufferList matched, size_t known) {
+    for (size_t i = 0; i < matched.count; i++) {
+        const Buffer *buffer = matched.items[i];
+        forget_new_vars(encoder, buffer->shape, known);
+        forget_new_vars(encoder, buffer->strides, known);
+        forget_new_vars(encoder, (ExprList){&buffer->elem_offset, 1}, known);
+    }
+}
+
+static void put_node(Encoder *encoder, Node node) {
+    const size_t known = encoder->symbols.count;
+    if (node.class == NODE_EXPR)
+        extend_reach(encoder, node_span(node));
+    put_text(encoder, text_of(node_kind(node)));
+    Field field;
+    for (size_t i = 0; node_field(node, i, &field); i++)
+        encode_field(encoder, &field);
+    put_text(encoder, TEXT(""));
+    const Stmt *stmt = node.class == NODE_STMT ? node.address : NULL;
+    if (stmt && stmt->kind == STMT_BLOCK)
+        end_matches(encoder, stmt->block->matched, known);
+}
+
+static void put_symbol(Encoder *encoder, Node symbol, bool defined) {
+    const size_t *number = defined ? NULL : pointer_map_get(&encoder->numbers, symbol.address);
+    put_number(encoder, number ? *number : 0);
+    if (number)
+        return;
+    VECTOR_PUSH(encoder->arena, &encoder->symbols, (Mention){symbol, defined});
+    pointer_map_put(encoder->arena, &encoder->numbers, symbol.address,
+                    arena_copy(encoder->arena, &encoder->symbols.count, sizeof(size_t)));
+    if (!defined && symbol.class == NODE_BUFFER && encoder->hides_used_buffers)
+        put_text(encoder, TEXT(""));
+    else
+        put_node(encoder, symbol);
+}
+
+static void put_nodes(Encoder *encoder, const Field *field) {
+    const size_t count = field_node_count(field);
+    put_number(encoder, count);
+    for (size_t i = 0; i < count; i++) {
+        const Node node = field_node(field, i);
+        if (node_is_symbol(node))
+            put_symbol(encoder, node, field->defines);
+        else
+            put_node(encoder, node);
+    }
+}
+
+void encode_field(Encoder *encoder, const Field *field) {
+    if (field->is_default || field->kind == FIELD_NAME)
+        return;
+    put_text(encoder, text_of(field->name));
+    switch (field->kind) {
+    case FIELD_FLAG:
+    case FIELD_NAME:
+        break;
+    case FIELD_INTEGER:
+    case FIELD_BITS:
+        put_number(encoder, field->bits);
+        break;
+    case FIELD_REAL:
+        put_real(encoder, field->real);
+        break;
+    case FIELD_TEXT:
+    case FIELD_WORD:
+        put_text(encoder, field->text);
+        break;
+    case FIELD_DTYPE:
+        put_dtype(encoder, field->dtype);
+        break;
+    case FIELD_NODE:
+    case FIELD_LIST:
+        put_nodes(encoder, field);
+        break;
+    }
+}
+
+void encode_node(Encoder *encoder, Node node) {
+    if (node_is_symbol(node))
+        put_symbol(encoder, node, true);
+    else
+        put_node(encoder, node);
+}
+
+Function function_without_symbol(Context *context, const Function *function) {
+    Function nameless = *function;
+    nameless.attributes = dict_without(context, function->attributes, TEXT("global_symbol"));
+    return nameless;
+}

@@ -1,0 +1,147 @@
+// Contexts, their messages, and the two ways in which a public call runs.
+#include <locale.h>
+#include <stdlib.h>
+
+#include "api/library.h"
+#include "source/place.h"
+#include "source/threads.h"
+
+static const IrcMessage NO_MEMORY = {IRC_ERROR, "out of memory", 0, 0};
+
+const char *irc_version(void) {
+    return IRC_VERSION;
+}
+
+IrcContext *irc_context_new(void) {
+    IrcContext *context = calloc(1, sizeof *context);
+    if (context)
+        context->core =
+            (Context){.arena.escape = &context->escape, .diagnostics = &context->pending};
+    return context;
+}
+
+void irc_context_free(IrcContext *context) {
+    if (!context)
+        return;
+    arena_free(&context->core.arena);
+    diagnostics_free(&context->pending);
+    writer_free(&context->out);
+    free(context);
+}
+
+size_t irc_message_count(const IrcContext *context) {
+    return context ? context->messages.count : 0;
+}
+
+const IrcMessage *irc_message(const IrcContext *context, size_t index) {
+    return index < irc_message_count(context) ? context->messages.items[index] : NULL;
+}
+
+const char *irc_error(const IrcContext *context) {
+    return context ? context->error : NO_MEMORY.text;
+}
+
+void irc_clear_messages(IrcContext *context) {
+    if (!context)
+        return;
+    context->messages.count = 0;
+    context->error = NULL;
+}
+
+static void end_call(IrcContext *context) {
+    diagnostics_free(&context->pending);
+    context->source = (Text){0};
+    context->core.span = (Span){0};
+}
+
+void library_exhausted(IrcContext *context) {
+    if (context->messages.count < context->messages.capacity)
+        context->messages.items[context->messages.count++] = &NO_MEMORY;
+    if (!context->error)
+        context->error = NO_MEMORY.text;
+    context->core.arena.escape = &context->escape;
+    writer_free(&context->out);
+    end_call(context);
+}
+
+static void add_message(IrcContext *context, Locator *locator, const Diagnostic *diagnostic) {
+    static const IrcSeverity severities[] = {
+        [SEVERITY_NOTE] = IRC_NOTE, [SEVERITY_WARNING] = IRC_WARNING, [SEVERITY_ERROR] = IRC_ERROR};
+    Arena *arena = &context->core.arena;
+    const bool has_place = diagnostic->span.end > 0 && context->source.length > 0;
+    const Place place = has_place ? locate(locator, diagnostic->span.start) : (Place){0};
+    IrcMessage *message = ARENA_NEW(arena, IrcMessage);
+    *message = (IrcMessage){severities[diagnostic->severity],
+                            arena_text(arena, text_of(diagnostic->message)).bytes, place.line,
+                            place.column};
+    VECTOR_PUSH(arena, &context->messages, message);
+    if (message->severity == IRC_ERROR && !context->error)
+        context->error = message->text;
+}
+
+const void *library_leave(IrcContext *context, const void *result) {
+    const bool failed = library_failed(context);
+    Locator locator = {.source = context->source};
+    for (size_t i = 0; i < context->pending.list.count; i++)
+        add_message(context, &locator, &context->pending.list.items[i]);
+    if (failed && !context->error) // there was no room even for its text
+        context->error = NO_MEMORY.text;
+    end_call(context);
+    return failed ? NULL : result;
+}
+
+void *library_refuse(IrcContext *context, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    diagnostics_add(&context->pending, SEVERITY_ERROR, (Span){0}, format, arguments);
+    va_end(arguments);
+    return NULL;
+}
+
+const char *library_output(IrcContext *context) {
+    if (context->out.failed)
+        library_refuse(context, "%s", NO_MEMORY.text);
+    const Text text = arena_text(&context->core.arena, writer_text(&context->out));
+    writer_free(&context->out);
+    return text.bytes;
+}
+
+typedef struct {
+    IrcContext *context;
+    const void *(*work)(IrcContext *context, const void *argument);
+    const void *argument, *result;
+} Task;
+
+static const void *perform(const Task *task) {
+    ENTER(task->context, NULL);
+    return library_leave(task->context, task->work(task->context, task->argument));
+}
+
+// The host's locale may have another decimal mark than script has.
+static void *perform_in_c_locale(void *argument) {
+    Task *task = argument;
+    locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!locale) {
+        library_exhausted(task->context);
+        return NULL;
+    }
+    uselocale(locale);
+    task->result = perform(task);
+    uselocale(LC_GLOBAL_LOCALE);
+    freelocale(locale);
+    return NULL;
+}
+
+const void *library_run(IrcContext *context,
+                        const void *(*work)(IrcContext *context, const void *argument),
+                        const void *argument) {
+    if (!context)
+        return NULL;
+    Task task = {context, work, argument, NULL};
+    pthread_t thread = 0;
+    if (start_thread(&thread, perform_in_c_locale, &task) == 0)
+        pthread_join(thread, NULL);
+    else
+        library_exhausted(context);
+    return task.result;
+}

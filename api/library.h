@@ -1,0 +1,87 @@
+// What the files behind api/irc.h share. A public call runs in one of two ways: on the caller's
+// stack between ENTER and library_leave, if it needs little; or through library_run, if it recurses
+// over a function.
+#ifndef API_LIBRARY_H
+#define API_LIBRARY_H
+
+#include "api/irc.h"
+#include "ir/comments.h"
+#include "ir/stmt.h"
+#include "ir/support/map.h"
+#include "ir/support/writer.h"
+
+struct IrcContext {
+    Context core;
+    Diagnostics pending; // of the call that is running
+    Text source;         // that their spans refer to
+    jmp_buf escape;      // to the call that is running, when memory runs out
+    Writer out;          // here, so that such a jump cannot leak it
+
+    VECTOR(const IrcMessage *) messages;
+    const char *error;
+    PointerMap bound; // the set of variables that some builder binds
+};
+
+struct IrcFunction {
+    const Function *function;
+    const char *name;
+    Text module, source;
+    Comments comments;
+};
+
+// A leaf is kept as the parameter that it would make.
+struct IrcType {
+    Parameter leaf; // of kind PARAMETER_TUPLE, and otherwise empty, for a tuple
+    const IrcType *const *fields;
+    size_t field_count;
+    size_t leaf_count, node_count, depth;
+};
+
+// Returns `failure` from the calling function if there is no context, or when memory runs out. It
+// is a macro because setjmp must be called in the frame that returns.
+#define ENTER(context, failure)                                                                    \
+    do {                                                                                           \
+        if (!(context))                                                                            \
+            return failure;                                                                        \
+        if (setjmp((context)->escape) != 0)                                                        \
+            return library_exhausted(context), failure;                                            \
+    } while (0)
+
+void library_exhausted(IrcContext *context);
+
+// Turns what the call reported into messages. Returns `result`, or NULL if there was an error.
+const void *library_leave(IrcContext *context, const void *result);
+
+// Runs `work` on a stack that is deep enough for any function, in the C locale, and then leaves.
+const void *library_run(IrcContext *context,
+                        const void *(*work)(IrcContext *context, const void *argument),
+                        const void *argument);
+
+// Reports an error, and returns NULL.
+void *library_refuse(IrcContext *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// The functions below take in a caller's arguments. Each reports what is wrong, and then gives a
+// harmless stand-in, so that a call can take them all and then ask library_failed once.
+
+static inline bool library_failed(const IrcContext *context) {
+    return error_count(&context->core) > 0;
+}
+
+// A NULL that an earlier error explains fails the call, and adds no message.
+bool take_handle(IrcContext *context, const void *handle);
+
+const Expr *take_expr(IrcContext *context, const IrcExpr *expr);
+ExprList take_list(IrcContext *context, IrcList list);
+Text take_text(IrcContext *context, const char *text);
+Text take_name(IrcContext *context, const char *name);
+DType take_dtype(IrcContext *context, const char *name);
+
+// A buffer made from a caller's words, or NULL.
+const Buffer *take_buffer(IrcContext *context, const char *name, const char *dtype, IrcList shape,
+                          const char *scope);
+
+// The text in `out`, which is emptied.
+const char *library_output(IrcContext *context);
+
+#endif

@@ -1,0 +1,224 @@
+// A line can hold several entries, as a signature or a T.grid does. So the lines of the entries
+// that differ are marked first, and then an entry counts as changed if its line is marked on either
+// side. That puts the old line and the new line of a changed grid side by side.
+#include "source/diff/hunks.h"
+
+#include "analysis/diff/diff.h"
+#include "printer/script.h"
+
+typedef struct {
+    Context *context;
+    const Version *versions;
+    HunkSink *sink;
+    Hunk hunk;
+    size_t shown_count;
+} Presenter;
+
+Lines lines_of(Arena *arena, Text source) {
+    Lines lines = {.source = source};
+    VECTOR_PUSH(arena, &lines.starts, text_starts_with(source, "\xEF\xBB\xBF") ? 3U : 0U);
+    for (uint32_t i = 0; i < source.length; i++)
+        if (source.bytes[i] == '\n' || (source.bytes[i] == '\r' && source.bytes[i + 1] != '\n'))
+            VECTOR_PUSH(arena, &lines.starts, i + 1);
+    lines.changed = arena_zeroed(arena, lines.starts.count);
+    lines.shown = arena_zeroed(arena, lines.starts.count);
+    return lines;
+}
+
+// Counts from 0.
+static size_t line_at(const Lines *lines, uint32_t offset) {
+    size_t low = 0;
+    for (size_t high = lines->starts.count; high - low > 1;) {
+        const size_t middle = (low + high) / 2;
+        if (lines->starts.items[middle] <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static Text line_text(const Lines *lines, size_t line) {
+    Text text = text_after(lines->source, lines->starts.items[line]);
+    if (line + 1 < lines->starts.count)
+        text.length = lines->starts.items[line + 1] - lines->starts.items[line];
+    while (text.length > 0 && strchr(" \t\r\n", text.bytes[text.length - 1]))
+        text.length--;
+    return text;
+}
+
+// The text that stands for an entry, or an empty span. A root block that was not written has the
+// span of its function, and the heading has the whole signature so as to show the result.
+static Span text_of_entry(const Version *version, const Entry *entry) {
+    if (entry->kind == ENTRY_BLOCK &&
+        !text_starts_with(text_after(version->lines->source, entry->span.start), "with"))
+        return (Span){0};
+    if (entry->kind == ENTRY_FUNCTION)
+        return (Span){version->definition->span.start, version->definition->header_end};
+    return entry->span;
+}
+
+static void add_line(Presenter *presenter, Side side, DiffLine line) {
+    Hunk *hunk = &presenter->hunk;
+    const size_t count = hunk->lines[side].count;
+    if (line.number > 0 && (count == 0 || hunk->lines[side].items[count - 1].number == 0))
+        hunk->places[side] = line.number;
+    VECTOR_PUSH(&presenter->context->arena, &hunk->lines[side], line);
+}
+
+static void add_span(Presenter *presenter, Side side, Span span) {
+    Lines *lines = presenter->versions[side].lines;
+    const size_t last = line_at(lines, span.end - 1);
+    for (size_t line = line_at(lines, span.start); line <= last; line++) {
+        if (!lines->shown[line])
+            add_line(presenter, side, (DiffLine){line + 1, line_text(lines, line)});
+        lines->shown[line] = true;
+    }
+}
+
+static Text spell_regions(Context *context, const char *function, ExprList regions) {
+    Writer out = {0};
+    for (size_t i = 0; i < regions.count; i++) {
+        write_string(&out, i > 0 ? ", " : "");
+        print_expr(context, &out, regions.items[i]);
+    }
+    const Text text = arena_format(&context->arena, "%s(%.*s)  # inferred", function,
+                                   TEXT_ARGS(writer_text(&out)));
+    writer_free(&out);
+    return text;
+}
+
+static Text spell_unwritten(Context *context, const Entry *entry) {
+    switch (entry->kind) {
+    case ENTRY_READS:
+        return spell_regions(context, "T.reads", entry->regions);
+    case ENTRY_WRITES:
+        return spell_regions(context, "T.writes", entry->regions);
+    case ENTRY_BLOCK:
+        return TEXT("with T.sblock(\"root\"):  # implied");
+    case ENTRY_INIT:
+        return TEXT("with T.init():");
+    case ENTRY_ELSE:
+        return TEXT("else:");
+    default:
+        return TEXT("...  # implied");
+    }
+}
+
+static void add_entry(Presenter *presenter, Side side, const Entry *entry) {
+    const Span span = text_of_entry(&presenter->versions[side], entry);
+    if (span.end > span.start)
+        add_span(presenter, side, span);
+    else
+        add_line(presenter, side, (DiffLine){0, spell_unwritten(presenter->context, entry)});
+}
+
+static void end_hunk(Presenter *presenter) {
+    Hunk *hunk = &presenter->hunk;
+    if (hunk->lines[SIDE_OLD].count + hunk->lines[SIDE_NEW].count == 0)
+        return;
+    presenter->sink->show(presenter->sink, hunk);
+    presenter->shown_count++;
+    hunk->lines[SIDE_OLD].count = hunk->lines[SIDE_NEW].count = 0;
+}
+
+static bool is_inferred(const Entry *entry) {
+    return (entry->kind == ENTRY_READS || entry->kind == ENTRY_WRITES) && entry->span.end == 0;
+}
+
+// The flag of the line on which an entry starts, or NULL.
+static bool *changed_flag(const Version *version, const Entry *entry) {
+    if (!entry || entry->kind == ENTRY_FUNCTION || text_of_entry(version, entry).end == 0)
+        return NULL;
+    return &version->lines->changed[line_at(version->lines, entry->span.start)];
+}
+
+static bool is_changed(const Presenter *presenter, Step step) {
+    bool changed = step_differs(step);
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const bool *flag = changed_flag(&presenter->versions[side], step.entries[side]);
+        changed |= flag && *flag;
+    }
+    return changed;
+}
+
+// What is added after an entry would go on the line that follows it.
+static void pass_over(Presenter *presenter, Step step) {
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const Version *version = &presenter->versions[side];
+        const Span span = text_of_entry(version, step.entries[side]);
+        if (span.end > span.start && (step.entries[side]->kind != ENTRY_PARAMETER ||
+                                      span.end > version->definition->header_end))
+            presenter->hunk.places[side] = line_at(version->lines, span.end - 1) + 2;
+    }
+}
+
+// Regions that were inferred follow from the body, and repeat its differences. They are shown when
+// the other side has written them otherwise.
+static bool faces_written_regions(Steps steps, size_t index, Side side) {
+    const EntryKind kind = steps.items[index].entries[side]->kind;
+    const Side other = side == SIDE_OLD ? SIDE_NEW : SIDE_OLD;
+    enum { NEARBY = 3 }; // the reads and writes of both sides
+    for (size_t i = index > NEARBY ? index - NEARBY : 0; i <= index + NEARBY && i < steps.count;
+         i++) {
+        const Entry *entry = steps.items[i].entries[other];
+        if (entry && entry->kind == kind && !is_inferred(entry) && step_differs(steps.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static void show_steps(Presenter *presenter, Steps steps, bool with_all_inferred) {
+    for (size_t i = 0; i < steps.count; i++) {
+        const Step step = steps.items[i];
+        if (!is_changed(presenter, step)) {
+            end_hunk(presenter);
+            pass_over(presenter, step);
+            continue;
+        }
+        for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            const Entry *entry = step.entries[side];
+            if (entry &&
+                (!is_inferred(entry) || with_all_inferred || faces_written_regions(steps, i, side)))
+                add_entry(presenter, side, entry);
+        }
+    }
+    end_hunk(presenter);
+}
+
+static Presenter new_presenter(Context *context, const Version *versions, HunkSink *sink) {
+    Presenter presenter = {.context = context, .versions = versions, .sink = sink};
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const Definition *definition = versions[side].definition;
+        if (!definition)
+            continue;
+        presenter.hunk.places[side] = line_at(versions[side].lines, definition->span.start) + 1;
+        presenter.hunk.name =
+            definition->kind == DEFINITION_KERNEL ? definition->name : module_name_of(definition);
+    }
+    return presenter;
+}
+
+void show_function_hunks(Context *context, const Version versions[SIDE_COUNT], HunkSink *sink) {
+    Presenter presenter = new_presenter(context, versions, sink);
+    const Steps steps =
+        diff_functions(context, versions[SIDE_OLD].function, versions[SIDE_NEW].function);
+    for (size_t i = 0; i < steps.count; i++) {
+        for (Side side = SIDE_OLD; side < SIDE_COUNT && step_differs(steps.items[i]); side++) {
+            bool *flag = changed_flag(&versions[side], steps.items[i].entries[side]);
+            if (flag)
+                *flag = true;
+        }
+    }
+    show_steps(&presenter, steps, false);
+    if (presenter.shown_count == 0)
+        show_steps(&presenter, steps, true);
+}
+
+void show_whole_definitions(Context *context, const Version versions[SIDE_COUNT], HunkSink *sink) {
+    Presenter presenter = new_presenter(context, versions, sink);
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        if (versions[side].definition)
+            add_span(&presenter, side, versions[side].definition->span);
+    end_hunk(&presenter);
+}

@@ -1,0 +1,24 @@
+// Formatting: every kernel of a file in canonical script.
+#ifndef SOURCE_FORMAT_H
+#define SOURCE_FORMAT_H
+
+#include "source/reader.h"
+
+typedef struct {
+    // The result is to replace the file, so it must lose nothing and break nothing. A kernel whose
+    // new text would do either is left as it is, with a note that says why.
+    bool replaces_file;
+
+    // Go ahead where only the dialect or the imports stand in the way, and mend those.
+    bool migrates;
+} FormatOptions;
+
+// Of kernels. Without `replaces_file`, all that were printed count as changed.
+typedef struct {
+    size_t changed, unchanged, left;
+} FormatCounts;
+
+// `out` starts empty, and holds the result unless reader_failed.
+FormatCounts format_document(Reader *reader, Writer *out, FormatOptions options);
+
+#endif

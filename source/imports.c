@@ -1,0 +1,200 @@
+#include "source/imports.h"
+
+#include <stdlib.h>
+
+#include "source/lines.h"
+
+static const struct {
+    ImportNeeds need;
+    const char *name, *statement;
+} imports[] = {
+    {IMPORT_FUTURE, "annotations", "from __future__ import annotations"},
+    {IMPORT_IR, "I", "from tvm.script import ir as I"},
+    {IMPORT_TIRX, "T", "from tvm.script import tirx as T"},
+    {IMPORT_AXIS, "Axis", "from tvm.tirx.layout import Axis"},
+};
+
+bool has_type_parameters(Text source, const Definition *definition) {
+    if (definition->kind != DEFINITION_KERNEL && definition->kind != DEFINITION_RELAX)
+        return false;
+    const Text rest = text_after(source, definition->name_span.end);
+    return text_starts_with(text_after(rest, indentation_of(rest).length), "[");
+}
+
+static bool is_from_tvm(Text path) {
+    return text_starts_with(path, "tvm.");
+}
+
+static bool is_from_future(Text path) {
+    return text_starts_with(path, "__future__.");
+}
+
+static ImportNeeds names_used(ScriptNeeds needs) {
+    return IMPORT_TIRX | (needs.ir_space ? IMPORT_IR : 0U) | (needs.axis ? IMPORT_AXIS : 0U);
+}
+
+static OuterName resolve(const Document *document, const Definition *kernel, const char *name) {
+    return document_resolve(document, kernel->scope, kernel->span.start, text_of(name));
+}
+
+// Python has these imports first in a file.
+static bool has_lazy_annotations(const Document *document) {
+    for (size_t i = 0; i < document->imports.count; i++) {
+        const Text path = document->imports.items[i].path;
+        if (!is_from_future(path) || text_is(path, "__future__.annotations"))
+            return is_from_future(path);
+    }
+    return false;
+}
+
+ImportNeeds missing_imports(const Document *document, const Definition *kernel, ScriptNeeds needs) {
+    ImportNeeds missing = kernel->dialect == DIALECT_CANONICAL ? 0U : IMPORT_DIALECT;
+    if ((needs.type_parameters || needs.lazy_annotations) && !has_lazy_annotations(document))
+        missing |= IMPORT_FUTURE;
+    // A name that the kernel already uses may come from `import *`.
+    for (size_t i = 0; i < COUNT_OF(imports); i++)
+        if ((names_used(needs) & imports[i].need) &&
+            resolve(document, kernel, imports[i].name).kind == OUTER_UNBOUND &&
+            !mentions(text_in(document->source, kernel->span), imports[i].name))
+            missing |= imports[i].need;
+    return missing;
+}
+
+const char *taken_name(const Document *document, const Definition *kernel, ScriptNeeds needs) {
+    for (size_t i = 0; i < COUNT_OF(imports); i++) {
+        if (!(names_used(needs) & imports[i].need))
+            continue;
+        const OuterName outer = resolve(document, kernel, imports[i].name);
+        if (outer.kind != OUTER_UNBOUND && !(outer.kind == OUTER_IMPORT && is_from_tvm(outer.path)))
+            return imports[i].name;
+    }
+    return NULL;
+}
+
+const char *import_statement(ImportNeeds needs) {
+    for (size_t i = 0; i < COUNT_OF(imports); i++)
+        if (needs & imports[i].need)
+            return imports[i].statement;
+    return NULL;
+}
+
+typedef struct {
+    Span span;
+    Text text;
+    size_t order;
+} Edit;
+
+typedef struct {
+    Arena *arena;
+    const Document *document;
+    Text ending;
+    VECTOR(Edit) edits;
+} Mending;
+
+static void add_edit(Mending *mending, Span span, Text text) {
+    const Edit edit = {span, text, mending->edits.count};
+    VECTOR_PUSH(mending->arena, &mending->edits, edit);
+}
+
+// The last word of `span` that is `word`, or an empty span.
+static Span find_word(Text source, Span span, Text word) {
+    for (uint32_t end = span.end; end >= span.start + word.length; end--) {
+        const Span found = {end - (uint32_t)word.length, end};
+        if (text_equal(text_in(source, found), word) &&
+            (found.start == span.start || strchr(". ", source.bytes[found.start - 1])) &&
+            (found.end == span.end || strchr(". ", source.bytes[found.end])))
+            return found;
+    }
+    return (Span){0};
+}
+
+// The name that an import binds stays, since the Python around the kernels may use it.
+static void respell(Mending *mending, const Import *import, Text old) {
+    const Text source = mending->document->source;
+    const Span in_item = find_word(source, import->item, old);
+    if (in_item.end == 0 && text_starts_with(import->path, "tvm.script.")) {
+        const Span head = {import->statement.start, import->item.start};
+        const Span in_head = find_word(source, head, old);
+        if (in_head.end != 0)
+            add_edit(mending, in_head, TEXT("tirx"));
+    } else if (in_item.end != 0 && text_equal(text_in(source, import->item), old)) {
+        add_edit(mending, in_item, arena_format(mending->arena, "tirx as %.*s", TEXT_ARGS(old)));
+    } else if (in_item.end != 0 && !text_equal(import->name, old)) {
+        add_edit(mending, in_item, TEXT("tirx"));
+    }
+}
+
+// After the last import from TVM that stands above the first kernel, or else before all code.
+static uint32_t place_for_imports(const Document *document) {
+    uint32_t place = document->code_start;
+    for (size_t i = 0; i < document->imports.count; i++) {
+        const Import *import = &document->imports.items[i];
+        const bool is_above = import->statement.end <= document->definitions.items[0].span.start;
+        if (import->unindented && is_above &&
+            (is_from_tvm(import->path) || text_is(import->path, "tvm") ||
+             is_from_future(import->path)))
+            place = next_line_start(document->source, import->statement.end);
+    }
+    return place;
+}
+
+static void add_statements(Mending *mending, ImportNeeds needs) {
+    const uint32_t top = mending->document->code_start;
+    const uint32_t below = place_for_imports(mending->document);
+    for (size_t i = 0; i < COUNT_OF(imports); i++) {
+        if (!(needs & imports[i].need))
+            continue;
+        const bool is_future = imports[i].need == IMPORT_FUTURE;
+        const Text blank = is_future ? mending->ending : (Text){0};
+        add_edit(mending, is_future ? (Span){top, top} : (Span){below, below},
+                 arena_format(mending->arena, "%s%.*s%.*s", imports[i].statement,
+                              TEXT_ARGS(mending->ending), TEXT_ARGS(blank)));
+    }
+}
+
+static int compare_edits(const void *left, const void *right) {
+    const Edit *a = left;
+    const Edit *b = right;
+    if (a->span.start != b->span.start)
+        return a->span.start < b->span.start ? -1 : 1;
+    return a->order < b->order ? -1 : 1;
+}
+
+// The edits take no memory from an arena, so nothing can leave the new writer behind.
+static void apply_edits(Mending *mending, Writer *text) {
+    const Text source = mending->document->source;
+    Edit *edits = mending->edits.items;
+    qsort(edits, mending->edits.count, sizeof *edits, compare_edits);
+    Writer mended = {0};
+    uint32_t position = 0;
+    for (size_t i = 0; i < mending->edits.count; i++) {
+        if (edits[i].span.start < position)
+            continue; // another name of the same statement has made this edit
+        write_text(&mended, text_in(source, (Span){position, edits[i].span.start}));
+        write_text(&mended, edits[i].text);
+        position = edits[i].span.end;
+    }
+    write_text(&mended, text_after(source, position));
+    writer_free(text);
+    *text = mended;
+}
+
+void mend_imports(Reader *reader, Writer *text, ImportNeeds needs) {
+    const Document *document =
+        document_index(&reader->context, writer_terminated(text), DIALECT_CANONICAL);
+    if (!document || document->definitions.count == 0)
+        return;
+    Mending mending = {.arena = &reader->context.arena,
+                       .document = document,
+                       .ending = first_line_ending(document->source)};
+    add_statements(&mending, needs);
+    for (size_t i = 0; (needs & IMPORT_DIALECT) && i < document->imports.count; i++) {
+        const Import *import = &document->imports.items[i];
+        if (is_from_tvm(import->path))
+            respell(&mending, import, TEXT("tir"));
+        if (text_is(import->path, "tvm.script.s_tir"))
+            respell(&mending, import, TEXT("s_tir"));
+    }
+    if (mending.edits.count > 0)
+        apply_edits(&mending, text);
+}

@@ -1,0 +1,67 @@
+#include "source/readback.h"
+
+#include "analysis/equality/equal.h"
+
+typedef struct {
+    Reader *before;
+    Reader after;
+    KernelPairVisitor *visit;
+    void *state;
+} Pairing;
+
+static void visit_pair(Pairing *pairing, const Definition *before, const Definition *after) {
+    if (after && (after->kind != before->kind || !text_equal(after->name, before->name)))
+        after = NULL;
+    if (before->kind == DEFINITION_KERNEL)
+        pairing->visit(pairing->state, before, &pairing->after, after);
+    for (size_t i = 0; i < before->members.count; i++) {
+        const Definition *member = &before->members.items[i];
+        visit_pair(pairing, member, after ? document_member(after, member->name) : NULL);
+    }
+}
+
+static void visit_documents(void *argument) {
+    Pairing *pairing = argument;
+    const DefinitionList before = pairing->before->document->definitions;
+    const Document *after = pairing->after.document;
+    const bool same_count = after && after->definitions.count == before.count;
+    for (size_t i = 0; i < before.count; i++)
+        visit_pair(pairing, &before.items[i], same_count ? &after->definitions.items[i] : NULL);
+}
+
+static void guard_before(void *argument) {
+    Pairing *pairing = argument;
+    reader_guard(pairing->before, visit_documents, pairing);
+}
+
+void visit_kernel_pairs(Reader *before, Text text, Dialect dialect, KernelPairVisitor *visit,
+                        void *state) {
+    Pairing pairing = {.before = before, .visit = visit, .state = state};
+    reader_open(&pairing.after, text, (ReadOptions){.dialect = dialect});
+    if (!reader_guard(&pairing.after, guard_before, &pairing))
+        report_error(&before->lasting, (Span){0}, "out of memory");
+    reader_close(&pairing.after);
+}
+
+// Comments may be joined and indented anew, but none of their characters may go.
+static size_t comment_characters(const Comments *comments) {
+    size_t count = 0;
+    for (size_t i = 0; i < comments->count; i++)
+        for (size_t j = 0; j < comments->items[i].text.length; j++)
+            count += (unsigned char)comments->items[i].text.bytes[j] > ' ';
+    return count;
+}
+
+bool reads_back(Reader *before, const Definition *kernel, Reader *after,
+                const Definition *counterpart) {
+    if (!counterpart)
+        return false;
+    const ReportMark mark = reader_mark(before);
+    const Kernel old = reader_kernel(before, kernel);
+    reader_retract(before, mark);
+    const Kernel fresh = reader_kernel(after, counterpart);
+    reader_retract(after, (ReportMark){0});
+    return old.function && fresh.function &&
+           functions_equal(&before->context, old.function, fresh.function) &&
+           comment_characters(&fresh.comments) >= comment_characters(&old.comments);
+}
