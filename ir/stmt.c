@@ -26,6 +26,63 @@ bool stmt_is_no_op(const Stmt *stmt) {
     return stmt->kind == STMT_EVALUATE && expr_is_int(stmt->value, 0);
 }
 
+// Where a statement keeps its bodies. Those of a block are in `block`, which stands for its own.
+typedef struct {
+    StmtList *first, *second;
+} BodyFields;
+
+static BodyFields body_fields(Stmt *stmt, Block *block) {
+    switch (stmt->kind) {
+    case STMT_IF:
+        return (BodyFields){&stmt->branch.then_body, &stmt->branch.else_body};
+    case STMT_WHILE:
+        return (BodyFields){&stmt->repeat.body, NULL};
+    case STMT_FOR:
+        return (BodyFields){&stmt->loop.body, NULL};
+    case STMT_LAUNCH:
+        return (BodyFields){&stmt->launch.body, NULL};
+    case STMT_ATTR:
+        return (BodyFields){&stmt->attr.body, NULL};
+    case STMT_WITH:
+        return (BodyFields){&stmt->with.body, NULL};
+    case STMT_BLOCK:
+        *block = *stmt->block;
+        return (BodyFields){&block->init, &block->body};
+    case STMT_EVALUATE:
+    case STMT_RETURN:
+    case STMT_STORE:
+    case STMT_BIND:
+    case STMT_BUFFER:
+    case STMT_ASSERT:
+    case STMT_SCOPE_IDS:
+    case STMT_KIND_COUNT:
+        break;
+    }
+    return (BodyFields){NULL, NULL};
+}
+
+Bodies stmt_bodies(const Stmt *stmt) {
+    Stmt copy = *stmt;
+    Block block;
+    const BodyFields fields = body_fields(&copy, &block);
+    if (fields.second)
+        return (Bodies){{*fields.first, *fields.second}, 2};
+    return fields.first ? (Bodies){{*fields.first}, 1} : (Bodies){.count = 0};
+}
+
+const Stmt *stmt_with_bodies(Context *context, const Stmt *stmt, Bodies bodies) {
+    Stmt copy = *stmt;
+    Block block;
+    const BodyFields fields = body_fields(&copy, &block);
+    if (fields.first)
+        *fields.first = bodies.items[0];
+    if (fields.second)
+        *fields.second = bodies.items[1];
+    if (copy.kind == STMT_BLOCK)
+        copy.block = arena_copy(&context->arena, &block, sizeof block);
+    return stmt_new(context, copy);
+}
+
 StmtList stmt_list_of_one(Context *context, const Stmt *stmt) {
     return (StmtList){arena_copy(&context->arena, &stmt, sizeof stmt), 1};
 }

@@ -181,6 +181,18 @@ StmtList stmt_list_of_one(Context *context, const Stmt *stmt);
 
 bool stmt_is_no_op(const Stmt *stmt);
 
+// The bodies that a statement holds, in the order of the text: a branch has its two sides, and a
+// block its T.init and its body. Either may be empty.
+typedef struct {
+    StmtList items[2];
+    size_t count;
+} Bodies;
+
+Bodies stmt_bodies(const Stmt *stmt);
+
+// A statement like `stmt`, with other bodies.
+const Stmt *stmt_with_bodies(Context *context, const Stmt *stmt, Bodies bodies);
+
 // As in dumps, and in T. names where there is one: "store"; "vectorized"; "reduce".
 const char *stmt_kind_name(StmtKind kind);
 const char *loop_kind_name(LoopKind kind);
