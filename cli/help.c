@@ -31,10 +31,16 @@ void write_usage(Writer *out) {
                  paths_text, status_text);
 }
 
+// The options of every command are listed apart, as those of COMMAND_COUNT.
+static bool is_listed(const Option *option, CommandId command) {
+    return option->commands == EVERY_COMMAND ? command == COMMAND_COUNT
+                                             : option_applies(option, command);
+}
+
 static void write_option_lines(Writer *out, CommandId command) {
     const OptionList options = all_options();
     for (const Option *option = options.items; option < options.items + options.count; option++) {
-        if (option->command != command)
+        if (!is_listed(option, command))
             continue;
         const size_t start = out->length;
         if (option->letter)
@@ -78,7 +84,7 @@ static void write_roff(Writer *out, const char *text) {
 static void write_roff_options(Writer *out, CommandId command) {
     const OptionList options = all_options();
     for (const Option *option = options.items; option < options.items + options.count; option++) {
-        if (option->command != command)
+        if (!is_listed(option, command))
             continue;
         write_string(out, ".TP\n");
         if (option->letter)
@@ -134,7 +140,7 @@ void write_manual(Writer *out) {
 static void write_option_words(Writer *out, CommandId command) {
     const OptionList options = all_options();
     for (size_t i = 0; i < options.count; i++)
-        if (options.items[i].command == command || options.items[i].command == COMMAND_COUNT)
+        if (option_applies(&options.items[i], command))
             write_format(out, " --%s", options.items[i].name);
 }
 

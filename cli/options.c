@@ -1,6 +1,8 @@
 #include "cli/options.h"
 
+#include <errno.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,47 +12,69 @@
 #define FLAG(member) ARGUMENT_NONE, offsetof(Options, member), NULL
 #define WORD(member) ARGUMENT_WORD, offsetof(Options, member)
 #define REPEATED(member) ARGUMENT_REPEATED, offsetof(Options, member)
-#define EVERYWHERE COMMAND_COUNT
+#define PAIRS(member) ARGUMENT_PAIR, offsetof(Options, member)
+#define CHOICE(member) ARGUMENT_CHOICE, offsetof(Options, member)
+#define NUMBER(member) ARGUMENT_NUMBER, offsetof(Options, member)
+#define IN(command) (1U << COMMAND_##command)
+#define RUNNING (IN(RUN) | IN(COMPARE) | IN(BISECT))
 
 static const Option table[] = {
-    {"json", 0, COMMAND_PARSE, FLAG(json), "show the IR as JSON, with spans and types"},
-    {"quiet", 'q', COMMAND_PARSE, FLAG(quiet), "only check"},
+    {"json", 0, IN(PARSE), FLAG(json), "show the IR as JSON, with spans and types"},
+    {"quiet", 'q', IN(PARSE), FLAG(quiet), "only check"},
 
-    {"write", 'w', COMMAND_FMT, FLAG(write), "rewrite the files, where that loses nothing"},
-    {"check", 0, COMMAND_FMT, FLAG(check), "list the files that -w would change"},
-    {"diff", 0, COMMAND_FMT, FLAG(diff), "show what -w would change"},
-    {"migrate", 0, COMMAND_FMT, FLAG(migrate), "also change the dialect, and mend the imports"},
+    {"write", 'w', IN(FMT), FLAG(write), "rewrite the files, where that loses nothing"},
+    {"check", 0, IN(FMT), FLAG(check), "list the files that -w would change"},
+    {"diff", 0, IN(FMT), FLAG(diff), "show what -w would change"},
+    {"migrate", 0, IN(FMT), FLAG(migrate), "also change the dialect, and mend the imports"},
+    {"to", 0, IN(FMT) | IN(LOWER), CHOICE(to), "0.23|0.24|0.26|0.27|next",
+     "write the spelling of this release of TVM"},
 
-    {"output", 'o', COMMAND_LOWER, WORD(output), "FILE", "write the result to FILE"},
-    {"passes", 0, COMMAND_LOWER, REPEATED(passes), "PASSES", "run only these, such as A,B"},
-    {"print-after", 0, COMMAND_LOWER, REPEATED(print_after), "PASS",
+    {"output", 'o', IN(LOWER), WORD(output), "FILE", "write the result to FILE"},
+    {"passes", 0, IN(LOWER), REPEATED(passes), "PASSES", "run only these, such as A,B"},
+    {"print-after", 0, IN(LOWER), REPEATED(print_after), "PASS",
      "show the text after PASS, or after all, on stderr"},
-    {"verify", 0, COMMAND_LOWER, FLAG(verify), "run source and result, and compare their accesses"},
-    {"plan-storage", 0, COMMAND_LOWER, FLAG(plan_storage),
+    {"verify", 0, IN(LOWER), FLAG(verify), "run source and result, and compare their accesses"},
+    {"plan-storage", 0, IN(LOWER), FLAG(plan_storage),
      "pack each scope's allocations into one storage"},
-    {"transform-layout", 0, COMMAND_LOWER, REPEATED(transforms), "NAME=MAP",
+    {"transform-layout", 0, IN(LOWER), REPEATED(transforms), "NAME=MAP",
      "move the elements of buffer NAME by a lambda"},
+    {"index-bits", 0, IN(LOWER), ARGUMENT_INDEX_BITS, 0, "32|64",
+     "32 promises that every flat index fits in int32"},
 
-    {"svg", 0, COMMAND_LAYOUT, FLAG(svg), "draw it"},
-    {"banks", 0, COMMAND_LAYOUT, FLAG(banks), "show shared-memory banks and their conflicts"},
-    {"shape", 0, COMMAND_LAYOUT, WORD(shape), "EXTENTS", "the shape for a LAYOUT, such as 8,64"},
-    {"dtype", 0, COMMAND_LAYOUT, WORD(dtype), "DTYPE",
-     "the elements of a LAYOUT (default: float32)"},
+    {"output", 'o', IN(RUN), WORD(output), "DIR", "write each result to DIR/NAME.npy"},
+    {"expect", 0, RUNNING, PAIRS(expected), "NAME=FILE", "the right result for NAME, as .npy"},
+    {"barriers", 0, RUNNING, ARGUMENT_BARRIERS, 0, "auto|implied|explicit",
+     "whether only written barriers order threads"},
+    {"seed", 0, RUNNING | IN(LOWER), NUMBER(seed), "N", "for made-up inputs and sampling"},
+    {"tolerance", 0, RUNNING | IN(LOWER), ARGUMENT_TOLERANCE, 0, "X",
+     "a float may be off by X * (0.1 + its size)"},
 
-    {"function", 0, EVERYWHERE, ARGUMENT_FUNCTION, 0, "NAME", "take only this kernel"},
-    {"dialect", 0, EVERYWHERE, ARGUMENT_DIALECT, 0, "0.11|0.23|0.24|0.26|next",
+    {"context", 'U', IN(DIFF), NUMBER(context_lines), "N",
+     "show N lines round each change (default: 3)"},
+
+    {"svg", 0, IN(LAYOUT), FLAG(svg), "draw it"},
+    {"banks", 0, IN(LAYOUT), FLAG(banks), "show shared-memory banks and their conflicts"},
+    {"shape", 0, IN(LAYOUT), WORD(shape), "EXTENTS", "the shape for a LAYOUT, such as 8,64"},
+    {"dtype", 0, IN(LAYOUT), WORD(dtype), "DTYPE", "the elements of a LAYOUT (default: float32)"},
+
+    {"define", 'D', EVERY_COMMAND, PAIRS(defines), "NAME=VALUE",
+     "fix a symbolic size or a factory's parameter"},
+    {"function", 0, EVERY_COMMAND, ARGUMENT_FUNCTION, 0, "NAME", "take only this kernel"},
+    {"dialect", 0, EVERY_COMMAND, ARGUMENT_DIALECT, 0, "0.11|0.23|0.24|0.26|next",
      "read the input as this dialect"},
-    {"stdin-filename", 0, EVERYWHERE, WORD(stdin_name), "FILE", "what messages call stdin"},
-    {"color", 0, EVERYWHERE, ARGUMENT_COLOR, 0, "auto|always|never", "when to use colour"},
-    {"error-format", 0, EVERYWHERE, ARGUMENT_ERROR_FORMAT, 0, "text|json",
+    {"stdin-filename", 0, EVERY_COMMAND, WORD(stdin_name), "FILE", "what messages call stdin"},
+    {"color", 0, EVERY_COMMAND, ARGUMENT_COLOR, 0, "auto|always|never", "when to use colour"},
+    {"error-format", 0, EVERY_COMMAND, ARGUMENT_ERROR_FORMAT, 0, "text|json",
      "the form of messages on stderr"},
-    {"jobs", 'j', EVERYWHERE, ARGUMENT_JOBS, 0, "N",
-     "work on N files at once (default: one for each CPU)"},
-    {"help", 'h', EVERYWHERE, FLAG(help), "show this help"},
+    {"jobs", 'j', EVERY_COMMAND, ARGUMENT_JOBS, 0, "N",
+     "use N threads (default: one for each CPU)"},
+    {"help", 'h', EVERY_COMMAND, FLAG(help), "show this help"},
 };
 
 // What getopt_long returns for a row that has no letter, less the row's number.
 enum { FIRST_CODE = 256 };
+
+enum { DEFAULT_CONTEXT_LINES = 3 };
 
 OptionList all_options(void) {
     return (OptionList){table, COUNT_OF(table)};
@@ -60,32 +84,43 @@ static int code_of(const Option *option) {
     return option->letter ? option->letter : FIRST_CODE + (int)(option - table);
 }
 
-static const Option *option_with_code(int code) {
+static const Option *option_with_code(CommandId command, int code) {
     for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (code_of(&table[i]) == code)
+        if (code_of(&table[i]) == code && option_applies(&table[i], command))
             return &table[i];
     return NULL;
 }
 
-static bool applies(const Option *option, CommandId command) {
-    return option->command == command || option->command == EVERYWHERE;
-}
-
-static bool parse_color(const char *word, ColorChoice *color) {
-    static const char *const words[] = {
-        [COLOR_AUTO] = "auto", [COLOR_ALWAYS] = "always", [COLOR_NEVER] = "never"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcmp(word, words[i]) == 0) {
-            *color = (ColorChoice)i;
+static bool is_choice(const Option *option, const char *word) {
+    for (const char *at = option->placeholder; *at; at += *at == '|') {
+        const size_t length = strcspn(at, "|");
+        if (text_is((Text){at, length}, word))
             return true;
-        }
+        at += length;
     }
     return false;
 }
 
-static bool parse_count(const char *word, size_t *count) {
-    *count = strtoul(word, NULL, 10);
-    return word[strspn(word, "0123456789")] == '\0' && *count > 0;
+static bool parse_number(const char *word, size_t *number) {
+    errno = 0;
+    *number = strtoul(word, NULL, 10);
+    return word[0] != '\0' && word[strspn(word, "0123456789")] == '\0' && errno == 0;
+}
+
+static bool parse_tolerance(const char *word, double *tolerance) {
+    char *end = NULL;
+    *tolerance = strtod(word, &end);
+    return end != word && *end == '\0' && *tolerance >= 0 && isfinite(*tolerance);
+}
+
+// A path with a = in its name can be told from a pair by writing it as ./a=b.
+static bool is_pair(const char *word) {
+    const size_t length = strcspn(word, "=/");
+    return length > 0 && word[length] == '=';
+}
+
+static void append(StringList *list, const char *word) {
+    list->items[list->count++] = word;
 }
 
 static bool store(Options *options, const Option *option, const char *word) {
@@ -97,32 +132,66 @@ static bool store(Options *options, const Option *option, const char *word) {
     case ARGUMENT_WORD:
         *(const char **)field = word;
         return word[0] != '\0';
-    case ARGUMENT_REPEATED: {
-        StringList *list = field;
-        list->items[list->count++] = word;
+    case ARGUMENT_REPEATED:
+        append(field, word);
         return true;
-    }
+    case ARGUMENT_PAIR:
+        append(field, word);
+        return is_pair(word);
+    case ARGUMENT_CHOICE:
+        *(const char **)field = word;
+        return is_choice(option, word);
+    case ARGUMENT_NUMBER:
+        return parse_number(word, field);
     case ARGUMENT_FUNCTION:
         options->read.function = text_of(word);
         return word[0] != '\0';
     case ARGUMENT_DIALECT:
         return dialect_parse(text_of(word), &options->read.dialect);
     case ARGUMENT_COLOR:
-        return parse_color(word, &options->color);
+        options->color = strcmp(word, "always") == 0  ? COLOR_ALWAYS
+                         : strcmp(word, "never") == 0 ? COLOR_NEVER
+                                                      : COLOR_AUTO;
+        return is_choice(option, word);
     case ARGUMENT_ERROR_FORMAT:
         options->json_errors = strcmp(word, "json") == 0;
-        return options->json_errors || strcmp(word, "text") == 0;
+        return is_choice(option, word);
     case ARGUMENT_JOBS:
-        return parse_count(word, &options->jobs);
+        return parse_number(word, &options->jobs) && options->jobs > 0;
+    case ARGUMENT_INDEX_BITS:
+        options->index_bits = strcmp(word, "32") == 0 ? 32 : 64;
+        return is_choice(option, word);
+    case ARGUMENT_BARRIERS:
+        options->barriers = strcmp(word, "implied") == 0    ? BARRIERS_IMPLIED
+                            : strcmp(word, "explicit") == 0 ? BARRIERS_EXPLICIT
+                                                            : BARRIERS_AUTO;
+        return is_choice(option, word);
+    case ARGUMENT_TOLERANCE:
+        return parse_tolerance(word, &options->tolerance);
     }
     return false;
+}
+
+static const char *what_it_takes(const Option *option) {
+    if (option->kind == ARGUMENT_JOBS)
+        return "a number above 0";
+    if (option->kind == ARGUMENT_NUMBER)
+        return "a whole number, 0 or more";
+    return option->kind == ARGUMENT_TOLERANCE ? "a number, 0 or more" : option->placeholder;
+}
+
+// After their first path, the commands that run kernels take inputs.
+static void add_operand(Options *options, const char *word) {
+    const bool runs = (RUNNING >> options->command & 1U) != 0;
+    const bool is_input = runs && options->operands.count > 0 && is_pair(word);
+    append(is_input ? &options->inputs : &options->operands, word);
 }
 
 // `argument` is the last that getopt_long finished with.
 static void refuse_option(Context *context, const Options *options, const char *argument) {
     const char *command = command_at(options->command)->name;
-    const Option *known = option_with_code(optopt);
-    if (known && applies(known, options->command)) {
+    const Option *known = option_with_code(options->command, optopt);
+    if (known) {
         if (known->placeholder)
             fail(options, "--%s needs a value: %s", known->name, known->placeholder);
         else
@@ -135,7 +204,7 @@ static void refuse_option(Context *context, const Options *options, const char *
     }
     Suggestion suggestion = {.word = {argument, strcspn(argument, "=")}};
     for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (applies(&table[i], options->command))
+        if (option_applies(&table[i], options->command))
             suggestion_offer(&suggestion, arena_format(&context->arena, "--%s", table[i].name));
     const char *advice =
         suggestion.best.length > 0
@@ -155,7 +224,7 @@ static Grammar grammar_of(CommandId command) {
     size_t letters = 1;
     size_t names = 0;
     for (const Option *option = table; option < table + COUNT_OF(table); option++) {
-        if (!applies(option, command))
+        if (!option_applies(option, command))
             continue;
         const int argument = option->placeholder ? required_argument : no_argument;
         grammar.names[names++] = (struct option){option->name, argument, NULL, code_of(option)};
@@ -168,28 +237,31 @@ static Grammar grammar_of(CommandId command) {
 }
 
 bool options_parse(Context *context, Options *options, int count, char **arguments) {
-    StringList *lists[] = {&options->operands, &options->passes, &options->print_after,
-                           &options->transforms};
+    StringList *lists[] = {&options->operands,   &options->passes,  &options->print_after,
+                           &options->transforms, &options->defines, &options->inputs,
+                           &options->expected};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         lists[i]->items = ARENA_ARRAY(&context->arena, const char *, (size_t)count);
+    options->context_lines = DEFAULT_CONTEXT_LINES;
+    options->tolerance = -1;
     const Grammar grammar = grammar_of(options->command);
     opterr = 0;
     for (int code = 0;
          (code = getopt_long(count, arguments, grammar.letters, grammar.names, NULL)) != -1;) {
-        const Option *option = option_with_code(code);
+        const Option *option = option_with_code(options->command, code);
         if (code == 1) {
-            options->operands.items[options->operands.count++] = optarg;
+            add_operand(options, optarg);
         } else if (!option) {
             refuse_option(context, options, arguments[optind - 1]);
             return false;
         } else if (!store(options, option, optarg)) {
-            fail(options, "--%s takes %s, and not '%s'", option->name,
-                 option->kind == ARGUMENT_JOBS ? "a number above 0" : option->placeholder, optarg);
+            fail(options, "--%s takes %s, and not '%s'", option->name, what_it_takes(option),
+                 optarg);
             return false;
         }
     }
     while (optind < count)
-        options->operands.items[options->operands.count++] = arguments[optind++];
+        add_operand(options, arguments[optind++]);
     return true;
 }
 

@@ -3,11 +3,12 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "run/run.h"
 #include "source/reader.h"
 
 typedef enum {
     STATUS_DONE,
-    STATUS_FOUND, // --check, --diff, diff or check found something
+    STATUS_FOUND, // a finding or a difference
     STATUS_ERROR,
 } Status;
 
@@ -20,6 +21,9 @@ typedef enum {
     COMMAND_FMT,
     COMMAND_LOWER,
     COMMAND_CHECK,
+    COMMAND_RUN,
+    COMMAND_COMPARE,
+    COMMAND_BISECT,
     COMMAND_DIFF,
     COMMAND_HASH,
     COMMAND_LAYOUT,
@@ -38,6 +42,7 @@ typedef struct {
     StringList operands; // what is left when the options are taken out
 
     ReadOptions read;
+    StringList defines; // each is NAME=VALUE
     const char *stdin_name;
     ColorChoice color;
     bool json_errors;
@@ -49,28 +54,49 @@ typedef struct {
     bool svg, banks;                  // layout
     const char *shape, *dtype;        // layout
 
-    const char *output; // lower, from here on
-    StringList passes, print_after, transforms;
+    size_t context_lines; // diff
+    const char *to;       // fmt and lower: one of the choices, or NULL
+    const char *output;   // lower and run
+
+    StringList passes, print_after, transforms; // lower
     bool verify, plan_storage;
+    int index_bits; // 32 or 64; 0 if it was not given
+
+    // run, compare and bisect
+    StringList inputs, expected; // each is NAME=VALUE
+    Barriers barriers;
+    size_t seed;
+    double tolerance; // negative for each dtype's own
 } Options;
 
 typedef enum {
     ARGUMENT_NONE,     // sets a bool
     ARGUMENT_WORD,     // sets a string
     ARGUMENT_REPEATED, // adds to a StringList
+    ARGUMENT_PAIR,     // the same, for NAME=VALUE
+    ARGUMENT_CHOICE,   // sets a string, to one of the words of the placeholder
+    ARGUMENT_NUMBER,   // sets a size_t
     ARGUMENT_FUNCTION,
     ARGUMENT_DIALECT,
     ARGUMENT_COLOR,
     ARGUMENT_ERROR_FORMAT,
     ARGUMENT_JOBS,
+    ARGUMENT_INDEX_BITS,
+    ARGUMENT_BARRIERS,
+    ARGUMENT_TOLERANCE,
 } ArgumentKind;
+
+// A bit for each CommandId.
+typedef unsigned CommandSet;
+
+enum { EVERY_COMMAND = (1U << COMMAND_COUNT) - 1 };
 
 typedef struct {
     const char *name;
-    char letter;       // or 0
-    CommandId command; // COMMAND_COUNT for an option of them all
+    char letter; // or 0
+    CommandSet commands;
     ArgumentKind kind;
-    size_t field;            // its offset in Options, for the first three kinds
+    size_t field;            // its offset in Options, for the kinds that say what they set
     const char *placeholder; // "FILE", or the choices as "a|b"; NULL for ARGUMENT_NONE
     const char *help;
 } Option;
@@ -81,6 +107,10 @@ typedef struct {
 } OptionList;
 
 OptionList all_options(void);
+
+static inline bool option_applies(const Option *option, CommandId command) {
+    return (option->commands >> command & 1U) != 0;
+}
 
 // Reads the arguments of `options->command`, whose name is arguments[0]. Returns false after saying
 // what is wrong with them. The lists are in `context`.
