@@ -15,8 +15,7 @@ const char *irc_version(void) {
 IrcContext *irc_context_new(void) {
     IrcContext *context = calloc(1, sizeof *context);
     if (context)
-        context->core =
-            (Context){.arena.escape = &context->escape, .diagnostics = &context->pending};
+        context->core = (Context){.diagnostics = &context->pending};
     return context;
 }
 
@@ -59,7 +58,6 @@ void library_exhausted(IrcContext *context) {
         context->messages.items[context->messages.count++] = &NO_MEMORY;
     if (!context->error)
         context->error = NO_MEMORY.text;
-    context->core.arena.escape = &context->escape;
     writer_free(&context->out);
     end_call(context);
 }
@@ -99,8 +97,6 @@ void *library_refuse(IrcContext *context, const char *format, ...) {
 }
 
 const char *library_output(IrcContext *context) {
-    if (context->out.failed)
-        library_refuse(context, "%s", NO_MEMORY.text);
     const Text text = arena_text(&context->core.arena, writer_text(&context->out));
     writer_free(&context->out);
     return text.bytes;

@@ -14,8 +14,7 @@ struct IrcContext {
     Context core;
     Diagnostics pending; // of the call that is running
     Text source;         // that their spans refer to
-    jmp_buf escape;      // to the call that is running, when memory runs out
-    Writer out;          // here, so that such a jump cannot leak it
+    Writer out;          // here, so that running out of memory cannot leak it
 
     VECTOR(const IrcMessage *) messages;
     const char *error;
@@ -37,15 +36,11 @@ struct IrcType {
     size_t leaf_count, node_count, depth;
 };
 
-// Returns `failure` from the calling function if there is no context, or when memory runs out. It
-// is a macro because setjmp must be called in the frame that returns.
+// Returns `failure` from the calling function if there is no context, or when memory runs out.
 #define ENTER(context, failure)                                                                    \
-    do {                                                                                           \
-        if (!(context))                                                                            \
-            return failure;                                                                        \
-        if (setjmp((context)->escape) != 0)                                                        \
-            return library_exhausted(context), failure;                                            \
-    } while (0)
+    if (!(context))                                                                                \
+        return failure;                                                                            \
+    ON_OUT_OF_MEMORY return library_exhausted(context), failure
 
 void library_exhausted(IrcContext *context);
 

@@ -81,7 +81,6 @@ Status run_diff(const Options *options) {
     }
     if (readable)
         diff_documents((Reader *const[]){&old->reader, &new->reader}, &report.sink);
-    reader_check_writer(&old->reader, &report.out);
 
     const Status old_status = job_finish(old);
     if (job_finish(new) == STATUS_ERROR || old_status == STATUS_ERROR) {

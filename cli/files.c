@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "ir/support/limits.h"
+#include "ir/support/memory.h"
 
 enum { BLOCK_BYTES = 64 << 10, PERMISSION_BITS = 07777 };
 
@@ -21,16 +22,16 @@ int read_all(int descriptor, Writer *into) {
         return errno;
     if (S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_BYTES)
         return EFBIG;
-    if (S_ISREG(status.st_mode) && !writer_reserve(into, (size_t)status.st_size + 1))
-        return ENOMEM;
-    // A stream that memory cannot hold is still counted, since the limit is the better reason.
+    ON_OUT_OF_MEMORY return ENOMEM;
+    if (S_ISREG(status.st_mode))
+        writer_reserve(into, (size_t)status.st_size + 1);
     char block[BLOCK_BYTES];
     for (size_t total = 0; total <= LIMIT_FILE_BYTES;) {
         const ssize_t count = read(descriptor, block, sizeof block);
         if (count < 0)
             return errno;
         if (count == 0)
-            return into->failed ? ENOMEM : 0;
+            return 0;
         write_text(into, (Text){block, (size_t)count});
         total += (size_t)count;
     }

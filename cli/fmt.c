@@ -53,7 +53,6 @@ static void format_file(Job *job, void *state) {
                                  (FormatOptions){replaces_files(options), options->migrate});
     else
         write_text(&job->out, writer_text(&job->input));
-    reader_check_writer(reader, &job->out);
     // What would replace stdin goes to stdout, for editors.
     const bool prints = !replaces_files(options) || (options->write && job_is_stdin(job));
     if (!prints && !reader_failed(reader))

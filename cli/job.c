@@ -59,8 +59,6 @@ void job_run(Job *job, void (*work)(Job *job, void *state), void *state) {
 }
 
 Status job_close(Job *job) {
-    reader_check_writer(&job->reader, &job->input);
-    reader_check_writer(&job->reader, &job->out);
     write_diagnostics(&job->log, job->options, job->name, writer_text(&job->input),
                       &job->reader.diagnostics);
     const bool failed = reader_failed(&job->reader);

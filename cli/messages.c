@@ -110,7 +110,7 @@ Status fail(const Options *options, const char *format, ...) {
 }
 
 Status show_result(const Options *options, Writer *result) {
-    const int error = result->failed ? ENOMEM : write_all(STDOUT_FILENO, writer_text(result));
+    const int error = write_all(STDOUT_FILENO, writer_text(result));
     writer_free(result);
     if (error == EPIPE)
         return STATUS_ERROR; // the reader has all that it wanted, as `head` does

@@ -126,8 +126,7 @@ void write_with_ending(Writer *out, Text text, Text ending) {
 }
 
 void writer_splice(Writer *writer, size_t position, size_t length, Text text) {
-    if (writer->failed || !writer_reserve(writer, text.length))
-        return;
+    writer_reserve(writer, text.length);
     char *at = writer->bytes + position;
     memmove(at + text.length, at + length, writer->length - position - length);
     if (text.length > 0)
@@ -136,8 +135,7 @@ void writer_splice(Writer *writer, size_t position, size_t length, Text text) {
 }
 
 Text writer_terminated(Writer *writer) {
-    if (writer->failed || !writer_reserve(writer, 1))
-        return TEXT("");
+    writer_reserve(writer, 1);
     writer->bytes[writer->length] = '\0';
     return writer_text(writer);
 }

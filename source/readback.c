@@ -29,17 +29,11 @@ static void visit_documents(void *argument) {
         visit_pair(pairing, &before.items[i], same_count ? &after->definitions.items[i] : NULL);
 }
 
-static void guard_before(void *argument) {
-    Pairing *pairing = argument;
-    reader_guard(pairing->before, visit_documents, pairing);
-}
-
 void visit_kernel_pairs(Reader *before, Text text, Dialect dialect, KernelPairVisitor *visit,
                         void *state) {
     Pairing pairing = {.before = before, .visit = visit, .state = state};
     reader_open(&pairing.after, text, (ReadOptions){.dialect = dialect});
-    if (!reader_guard(&pairing.after, guard_before, &pairing))
-        report_error(&before->lasting, (Span){0}, "out of memory");
+    reader_guard(before, visit_documents, &pairing);
     reader_close(&pairing.after);
 }
 

@@ -4,36 +4,11 @@
 
 #include "ir/support/limits.h"
 
-static void report_no_memory(Reader *reader) {
-    report_error(&reader->lasting, (Span){0}, "out of memory");
-}
-
-typedef struct {
-    Arena *arena;
-    void (*work)(void *);
-    void *argument;
-    bool finished;
-} Guarded;
-
-static void run_guarded(void *argument) {
-    Guarded *guarded = argument;
-    guarded->finished = arena_guard(guarded->arena, guarded->work, guarded->argument);
-}
-
 bool reader_guard(Reader *reader, void (*work)(void *), void *argument) {
-    Guarded inner = {&reader->context.arena, work, argument, false};
-    jmp_buf *const escape = inner.arena->escape;
-    if (arena_guard(&reader->lasting.arena, run_guarded, &inner) && inner.finished)
-        return true;
-    inner.arena->escape = escape; // the inner guard may have been jumped over
-    arena_free(inner.arena);
-    report_no_memory(reader);
-    return false;
-}
-
-void reader_check_writer(Reader *reader, const Writer *writer) {
-    if (writer->failed)
-        report_no_memory(reader);
+    const bool finished = arena_guard(&reader->context.arena, work, argument);
+    if (!finished)
+        report_error(&reader->lasting, (Span){0}, "out of memory");
+    return finished;
 }
 
 bool reader_selects(const Reader *reader, const Definition *kernel) {

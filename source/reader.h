@@ -33,8 +33,7 @@ typedef struct {
 bool reader_open(Reader *reader, Text source, ReadOptions options);
 void reader_close(Reader *reader);
 
-// Runs `work`. If either arena runs out of memory, cuts it short, reports an error and returns
-// false.
+// Runs `work`. If memory runs out, cuts it short, reports an error and returns false.
 bool reader_guard(Reader *reader, void (*work)(void *), void *argument);
 
 // Both free what was read before, and give no result after reporting an error.
@@ -45,9 +44,6 @@ bool reader_selects(const Reader *reader, const Definition *kernel);
 
 // Reports an error, and returns false, if no kernel is selected.
 bool reader_require_kernel(Reader *reader);
-
-// Reports an error if `writer` ran out of memory.
-void reader_check_writer(Reader *reader, const Writer *writer);
 
 static inline bool reader_failed(const Reader *reader) {
     return reader->diagnostics.error_count > 0;

@@ -108,7 +108,8 @@ static void add_limit(Facts *facts, Sum sum) {
         return;
     const int64_t content = sum_content(sum);
     if (content > 1) {
-        sum.constant = checked_add(facts, sum.constant, -floor_remainder(sum.constant, content));
+        sum.constant =
+            fitting(facts, checked_add(sum.constant, -floor_remainder(sum.constant, content)));
         sum = sum_split(facts, sum, (Term){content, NULL}).multiple;
     }
     for (size_t i = 0; i < sum.count && !facts->failed; i++)
@@ -172,7 +173,8 @@ static void add_counter(Facts *facts, const Var *var, const Expr *min, const Exp
     if (bounds.max < bounds.min)
         bounds.max = bounds.min; // the body never runs
     if (step > 1 && first.count == 0 && bounds.max != INT64_MAX)
-        bounds.max -= floor_remainder(checked_add(facts, bounds.max, -first.constant), step);
+        bounds.max -=
+            floor_remainder(fitting(facts, checked_add(bounds.max, -first.constant)), step);
 
     const bool min_stays = !min || stays_true(min), max_stays = min_stays && stays_true(extent);
     if (max_stays)

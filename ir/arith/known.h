@@ -5,6 +5,7 @@
 #define IR_ARITH_KNOWN_H
 
 #include "ir/arith/sum.h"
+#include "ir/support/checked.h"
 #include "ir/support/map.h"
 
 // Only a variable's latest limits are kept in view, so that many assertions cost linear time.
@@ -102,23 +103,11 @@ static inline const Limit *facts_limits(const Facts *facts, const Atom *atom) {
 
 // INT64_MIN counts as too large, so that every number here can be negated. What is returned then
 // is 1, which is harmless even as a divisor.
-static inline int64_t checked(Facts *facts, bool overflowed, int64_t value) {
-    if (!overflowed && value != INT64_MIN)
+static inline int64_t fitting(Facts *facts, int64_t value) {
+    if (value != TOO_LARGE && value != INT64_MIN)
         return value;
     facts->failed = true;
     return 1;
-}
-
-static inline int64_t checked_add(Facts *facts, int64_t a, int64_t b) {
-    int64_t sum;
-    const bool overflowed = __builtin_add_overflow(a, b, &sum);
-    return checked(facts, overflowed, sum);
-}
-
-static inline int64_t checked_multiply(Facts *facts, int64_t a, int64_t b) {
-    int64_t product;
-    const bool overflowed = __builtin_mul_overflow(a, b, &product);
-    return checked(facts, overflowed, product);
 }
 
 #endif

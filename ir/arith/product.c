@@ -43,7 +43,7 @@ static Term with_few_factors(Facts *facts, Term term) {
 }
 
 Term term_multiply(Facts *facts, Term a, Term b) {
-    const int64_t coefficient = checked_multiply(facts, a.coefficient, b.coefficient);
+    const int64_t coefficient = fitting(facts, checked_mul(a.coefficient, b.coefficient));
     if (!a.atom || !b.atom)
         return (Term){coefficient, a.atom ? a.atom : b.atom};
     if (term_factors(&a).count + term_factors(&b).count > MOST_FACTORS) {

@@ -38,10 +38,11 @@ static Term read_var(Facts *facts, const Expr *var) {
 static void add_expr(Adder *adder, const Expr *expr, int64_t scale) {
     Facts *facts = adder->facts;
     if (is_number(expr)) {
-        adder_add_term(adder, (Term){checked_multiply(facts, expr->integer, scale), NULL});
+        adder_add_term(adder, (Term){fitting(facts, checked_mul(expr->integer, scale)), NULL});
     } else if (expr->kind == EXPR_VAR) {
         const Term var = read_var(facts, expr);
-        adder_add_term(adder, (Term){checked_multiply(facts, var.coefficient, scale), var.atom});
+        adder_add_term(adder,
+                       (Term){fitting(facts, checked_mul(var.coefficient, scale)), var.atom});
     } else if (!is_ring_operation(expr)) {
         adder_add(adder, sum_read(facts, expr), scale);
     } else if (expr->kind != EXPR_MUL) {
@@ -49,7 +50,7 @@ static void add_expr(Adder *adder, const Expr *expr, int64_t scale) {
         add_expr(adder, expr->binary.right, expr->kind == EXPR_SUB ? -scale : scale);
     } else if (is_number(expr->binary.right)) {
         add_expr(adder, expr->binary.left,
-                 checked_multiply(facts, scale, expr->binary.right->integer));
+                 fitting(facts, checked_mul(scale, expr->binary.right->integer)));
     } else {
         const Sum left = sum_read(facts, expr->binary.left);
         adder_add(adder, sum_multiply(facts, left, sum_read(facts, expr->binary.right)), scale);

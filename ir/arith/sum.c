@@ -45,7 +45,7 @@ void adder_add_term(Adder *adder, Term term) {
     if (term.coefficient == 0)
         return;
     if (!term.atom) {
-        adder->constant = checked_add(adder->facts, adder->constant, term.coefficient);
+        adder->constant = fitting(adder->facts, checked_add(adder->constant, term.coefficient));
         return;
     }
     if (term.atom->kind == ATOM_GROUP) {
@@ -54,7 +54,7 @@ void adder_add_term(Adder *adder, Term term) {
     }
     Term *like = find_term(adder, term.atom);
     if (like) {
-        like->coefficient = checked_add(adder->facts, like->coefficient, term.coefficient);
+        like->coefficient = fitting(adder->facts, checked_add(like->coefficient, term.coefficient));
         return;
     }
     if (!adder->terms || adder->count == adder->capacity)
@@ -66,10 +66,11 @@ void adder_add_term(Adder *adder, Term term) {
 
 void adder_add(Adder *adder, Sum sum, int64_t scale) {
     for (size_t i = 0; i < sum.count; i++) {
-        const int64_t coefficient = checked_multiply(adder->facts, sum.terms[i].coefficient, scale);
+        const int64_t coefficient =
+            fitting(adder->facts, checked_mul(sum.terms[i].coefficient, scale));
         adder_add_term(adder, (Term){coefficient, sum.terms[i].atom});
     }
-    adder_add_term(adder, (Term){checked_multiply(adder->facts, sum.constant, scale), NULL});
+    adder_add_term(adder, (Term){fitting(adder->facts, checked_mul(sum.constant, scale)), NULL});
 }
 
 int64_t adder_coefficient(const Adder *adder, const Atom *atom) {
@@ -101,7 +102,7 @@ Sum sum_of_atom(Facts *facts, const Atom *atom) {
 
 Sum sum_add(Facts *facts, Sum a, Sum b, int64_t scale) {
     if (b.count == 0)
-        return sum_offset(facts, a, checked_multiply(facts, b.constant, scale));
+        return sum_offset(facts, a, fitting(facts, checked_mul(b.constant, scale)));
     if (a.count == 0)
         return sum_offset(facts, sum_scale(facts, b, scale), a.constant);
     Adder adder = {.facts = facts};
@@ -116,12 +117,12 @@ Sum sum_scale(Facts *facts, Sum sum, int64_t scale) {
     Term *terms = FACTS_ARRAY(facts, Term, sum.count);
     for (size_t i = 0; i < sum.count; i++)
         terms[i] =
-            (Term){checked_multiply(facts, sum.terms[i].coefficient, scale), sum.terms[i].atom};
-    return (Sum){terms, sum.count, checked_multiply(facts, sum.constant, scale)};
+            (Term){fitting(facts, checked_mul(sum.terms[i].coefficient, scale)), sum.terms[i].atom};
+    return (Sum){terms, sum.count, fitting(facts, checked_mul(sum.constant, scale))};
 }
 
 Sum sum_offset(Facts *facts, Sum sum, int64_t offset) {
-    sum.constant = checked_add(facts, sum.constant, offset);
+    sum.constant = fitting(facts, checked_add(sum.constant, offset));
     return sum;
 }
 

@@ -5,6 +5,7 @@
 #define IR_LAYOUT_PLACEMENT_H
 
 #include "ir/layout/layout.h"
+#include "ir/support/checked.h"
 
 typedef struct {
     int64_t extent, stride;
@@ -21,20 +22,6 @@ typedef struct {
     int64_t tile_offset;    // added before the swizzle
     int64_t elem_offset;    // added after it
 } Placement;
-
-// A result that does not fit is TOO_LARGE, and so is any that is worked out from it.
-#define TOO_LARGE INT64_MAX
-
-static inline int64_t checked_add(int64_t a, int64_t b) {
-    int64_t sum;
-    return a == TOO_LARGE || b == TOO_LARGE || __builtin_add_overflow(a, b, &sum) ? TOO_LARGE : sum;
-}
-
-static inline int64_t checked_mul(int64_t a, int64_t b) {
-    int64_t product;
-    const bool fits = a != TOO_LARGE && b != TOO_LARGE && !__builtin_mul_overflow(a, b, &product);
-    return fits ? product : TOO_LARGE;
-}
 
 // Gives the digits, one for each axis, the strides of row-major order.
 void placement_make_row_major(Placement *placement);

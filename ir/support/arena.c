@@ -24,11 +24,7 @@ void arena_add_chunk(Arena *arena, size_t needed) {
         size = LARGEST_CHUNK_BYTES;
     if (size < needed)
         size = needed;
-    ArenaChunk *chunk = malloc(sizeof *chunk + size);
-    if (!chunk && arena->escape)
-        longjmp(*arena->escape, 1);
-    if (!chunk)
-        abort();
+    ArenaChunk *chunk = memory_resize(NULL, sizeof *chunk + size);
     *chunk = (ArenaChunk){.previous = arena->chunks, .size = size};
     start_chunk(arena, chunk);
 }
@@ -67,15 +63,11 @@ Text arena_format(Arena *arena, const char *format, ...) {
 }
 
 bool arena_guard(Arena *arena, void (*work)(void *), void *argument) {
-    jmp_buf escape;
-    jmp_buf *const outer = arena->escape;
-    arena->escape = &escape;
-    if (setjmp(escape) != 0) {
-        arena->escape = outer;
+    ON_OUT_OF_MEMORY {
+        arena_free(arena);
         return false;
     }
     work(argument);
-    arena->escape = outer;
     return true;
 }
 
@@ -97,7 +89,7 @@ void arena_reset(Arena *arena) {
 
 void arena_free(Arena *arena) {
     free_chunks(arena->chunks);
-    *arena = (Arena){.escape = arena->escape};
+    *arena = (Arena){0};
 }
 
 void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t item_size) {

@@ -2,9 +2,9 @@
 #ifndef IR_SUPPORT_ARENA_H
 #define IR_SUPPORT_ARENA_H
 
-#include <setjmp.h>
 #include <stdarg.h>
 
+#include "ir/support/memory.h"
 #include "ir/support/text.h"
 
 // Under AddressSanitizer, free space is poisoned and pieces are set apart, so that overruns show.
@@ -30,14 +30,12 @@ typedef struct ArenaChunk ArenaChunk;
 typedef struct {
     char *next, *end;
     ArenaChunk *chunks;
-    jmp_buf *escape; // where arena_guard waits
 } Arena;
 
 // The slow path of arena_allocate.
 void arena_add_chunk(Arena *arena, size_t needed);
 
-// Returns uninitialised memory, aligned for pointers and 64-bit numbers, and never NULL: when
-// memory runs out, it leaves for the innermost arena_guard.
+// Returns uninitialised memory, aligned for pointers and 64-bit numbers, and never NULL.
 static inline void *arena_allocate(Arena *arena, size_t size) {
     const size_t padded = (size + ARENA_GAP + ARENA_ALIGNMENT - 1) & ~(size_t)(ARENA_ALIGNMENT - 1);
     if (padded >= (uintptr_t)arena->end - (uintptr_t)arena->next)
@@ -63,8 +61,8 @@ Text arena_format(Arena *arena, const char *format, ...) __attribute__((format(p
 Text arena_vformat(Arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
-// Runs `work`, and returns false if it was cut short for want of memory. Work that keeps all its
-// memory in the arena loses nothing that way. With no guard, running out of memory aborts.
+// Runs `work` under a guard. If any allocation of this thread fails meanwhile, cuts the work short,
+// frees the arena, so that there is room to say so, and returns false.
 bool arena_guard(Arena *arena, void (*work)(void *), void *argument);
 
 // Frees everything, but keeps a chunk for the next user.

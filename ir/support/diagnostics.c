@@ -7,18 +7,6 @@
 // A message may quote its user's text, which can be of any length.
 enum { LONGEST_MESSAGE = 1024 };
 
-typedef struct {
-    Diagnostics *diagnostics;
-    Diagnostic diagnostic;
-} Addition;
-
-static void keep(void *argument) {
-    Addition *addition = argument;
-    Arena *arena = &addition->diagnostics->arena;
-    addition->diagnostic.message = arena_text(arena, text_of(addition->diagnostic.message)).bytes;
-    VECTOR_PUSH(arena, &addition->diagnostics->list, addition->diagnostic);
-}
-
 static bool repeats_the_last(const Diagnostics *diagnostics, const Diagnostic *next) {
     for (size_t i = diagnostics->list.count; i-- > 0;) {
         const Diagnostic *last = &diagnostics->list.items[i];
@@ -42,13 +30,15 @@ void diagnostics_add(Diagnostics *diagnostics, Severity severity, Span span, con
     char message[LONGEST_MESSAGE];
     if (vsnprintf(message, sizeof message, format, arguments) >= LONGEST_MESSAGE)
         mark_cut(message);
-    Addition addition = {diagnostics, {severity, span, message}};
+    Diagnostic diagnostic = {severity, span, message};
     if (severity != SEVERITY_NOTE)
-        diagnostics->dropping = diagnostics->error_count >= LIMIT_ERRORS ||
-                                repeats_the_last(diagnostics, &addition.diagnostic);
+        diagnostics->dropping =
+            diagnostics->error_count >= LIMIT_ERRORS || repeats_the_last(diagnostics, &diagnostic);
     diagnostics->error_count += severity == SEVERITY_ERROR;
-    if (!diagnostics->dropping)
-        diagnostics->dropping = !arena_guard(&diagnostics->arena, keep, &addition);
+    if (diagnostics->dropping)
+        return;
+    diagnostic.message = arena_text(&diagnostics->arena, text_of(message)).bytes;
+    VECTOR_PUSH(&diagnostics->arena, &diagnostics->list, diagnostic);
 }
 
 void diagnostics_free(Diagnostics *diagnostics) {

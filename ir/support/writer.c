@@ -4,20 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ir/support/memory.h"
+
 enum { FIRST_CAPACITY = 256 };
 
-bool writer_reserve(Writer *writer, size_t count) {
+void writer_reserve(Writer *writer, size_t count) {
     if (writer->bytes && count <= writer->capacity - writer->length)
-        return true;
+        return;
     const size_t capacity = writer->length + writer->length / 2 + count + FIRST_CAPACITY;
-    char *bytes = writer->failed ? NULL : realloc(writer->bytes, capacity);
-    if (!bytes) {
-        writer->failed = true;
-        return false;
-    }
-    writer->bytes = bytes;
+    writer->bytes = memory_resize(writer->bytes, capacity);
     writer->capacity = capacity;
-    return true;
 }
 
 void writer_free(Writer *writer) {
@@ -26,8 +22,7 @@ void writer_free(Writer *writer) {
 }
 
 void write_spaces(Writer *writer, size_t count) {
-    if (!writer_reserve(writer, count))
-        return;
+    writer_reserve(writer, count);
     memset(writer->bytes + writer->length, ' ', count);
     writer->length += count;
 }
@@ -50,8 +45,9 @@ void write_format(Writer *writer, const char *format, ...) {
     va_start(arguments, format);
     const int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (length < 0 || !writer_reserve(writer, (size_t)length + 1))
+    if (length < 0)
         return;
+    writer_reserve(writer, (size_t)length + 1);
     va_start(arguments, format);
     (void)vsnprintf(writer->bytes + writer->length, (size_t)length + 1, format, arguments);
     va_end(arguments);

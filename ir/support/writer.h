@@ -1,5 +1,4 @@
-// Output that grows on the heap. A writer that runs out of memory drops what follows and sets
-// `failed`, so callers check once, at the end.
+// Output that grows on the heap.
 #ifndef IR_SUPPORT_WRITER_H
 #define IR_SUPPORT_WRITER_H
 
@@ -9,11 +8,10 @@
 typedef struct {
     char *bytes;
     size_t length, capacity;
-    bool failed;
 } Writer;
 
 // Makes room for `count` more bytes.
-bool writer_reserve(Writer *writer, size_t count);
+void writer_reserve(Writer *writer, size_t count);
 
 void writer_free(Writer *writer);
 
@@ -22,9 +20,10 @@ static inline Text writer_text(const Writer *writer) {
 }
 
 static inline void write_text(Writer *writer, Text text) {
-    if (text.length == 0 ||
-        (text.length > writer->capacity - writer->length && !writer_reserve(writer, text.length)))
+    if (text.length == 0)
         return;
+    if (text.length > writer->capacity - writer->length)
+        writer_reserve(writer, text.length);
     memcpy(writer->bytes + writer->length, text.bytes, text.length);
     writer->length += text.length;
 }

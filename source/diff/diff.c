@@ -190,20 +190,11 @@ static void compare(void *argument) {
     warn_about_carried(comparison);
 }
 
-static void compare_under_guard(void *argument) {
-    const Comparison *comparison = argument;
-    reader_guard(comparison->files[SIDE_NEW].reader, compare, argument);
-}
-
 void diff_documents(Reader *const readers[SIDE_COUNT], HunkSink *sink) {
     Comparison comparison = {
         .files = {{.reader = readers[SIDE_OLD]}, {.reader = readers[SIDE_NEW]}},
         .sink = sink,
         .arena = &readers[SIDE_OLD]->lasting.arena,
     };
-    Reader *inner = readers[SIDE_NEW];
-    jmp_buf *const escapes[] = {inner->lasting.arena.escape, inner->context.arena.escape};
-    reader_guard(readers[SIDE_OLD], compare_under_guard, &comparison);
-    inner->lasting.arena.escape = escapes[0]; // its guards may have been jumped over
-    inner->context.arena.escape = escapes[1];
+    reader_guard(readers[SIDE_OLD], compare, &comparison);
 }

@@ -166,6 +166,5 @@ void rewrite_document(Reader *reader, Writer *out, const Rewrite *rewrite) {
     }
     if (rewriter.missing && !reader_failed(reader))
         mend_imports(reader, out, rewriter.missing);
-    reader_check_writer(reader, out);
     reader_sort_reports(reader);
 }

@@ -51,7 +51,6 @@ const char *test_repeat(const char *piece, size_t count) {
 }
 
 const char *test_take(Writer *writer) {
-    cr_assert_not(writer->failed, "out of memory");
     const Text text = arena_text(&test_context()->arena, writer_text(writer));
     writer_free(writer);
     return text.bytes;
