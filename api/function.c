@@ -39,7 +39,7 @@ static void read_kernels(IrcContext *context, const Document *document, Definiti
         read_kernels(context, document, definition->members, module);
         if (definition->kind != DEFINITION_KERNEL)
             continue;
-        const Kernel kernel = parse_kernel(&context->core, document, definition);
+        const Kernel kernel = parse_kernel(&context->core, document, definition, (DefineList){0});
         const IrcFunction function = {kernel.function, arena_text(arena, definition->name).bytes,
                                       module_name_of(definition), context->source, kernel.comments};
         VECTOR_PUSH(arena, &module->functions, function);

@@ -69,7 +69,8 @@ static const Function *elaborate_function(Elaborator *elaborator, const Syntax *
     return elaborator->infers_access ? infer_block_access(context, function) : function;
 }
 
-Kernel parse_kernel(Context *context, const Document *document, const Definition *definition) {
+Kernel parse_kernel(Context *context, const Document *document, const Definition *definition,
+                    DefineList defines) {
     const size_t errors = error_count(context);
     Kernel kernel = {0};
     const Syntax *syntax =
@@ -78,6 +79,7 @@ Kernel parse_kernel(Context *context, const Document *document, const Definition
         return kernel;
     Elaborator elaborator;
     begin(&elaborator, context, document, definition);
+    elaborator.defines = defines;
     context->span = definition->name_span;
     const Function *function = elaborate_function(&elaborator, syntax);
     kernel.function = error_count(context) == errors ? function : NULL;
@@ -94,10 +96,11 @@ static Value evaluate_span(Elaborator *elaborator, Span span) {
 }
 
 const Expr *parse_module_attribute(Context *context, const Document *document,
-                                   const Definition *definition, Loss *loss) {
+                                   const Definition *definition, DefineList defines, Loss *loss) {
     const size_t errors = error_count(context);
     Elaborator elaborator;
     begin(&elaborator, context, document, definition);
+    elaborator.defines = defines;
     const Expr *call = value_to_expr(&elaborator, evaluate_span(&elaborator, definition->span));
     *loss = elaborator.loss;
     return error_count(context) == errors ? call : NULL;

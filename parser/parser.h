@@ -4,6 +4,7 @@
 
 #include "ir/comments.h"
 #include "ir/stmt.h"
+#include "parser/defines.h"
 #include "parser/document/document.h"
 
 // Something that a person wrote and the canonical text would not show.
@@ -21,12 +22,13 @@ typedef struct {
 } Kernel;
 
 // Reads a DEFINITION_KERNEL. The result is in the context's arena, and borrows from the document.
-Kernel parse_kernel(Context *context, const Document *document, const Definition *definition);
+Kernel parse_kernel(Context *context, const Document *document, const Definition *definition,
+                    DefineList defines);
 
 // Reads a DEFINITION_ATTRIBUTE as a call, or returns NULL with an error reported. `loss` is as in
 // Kernel.
 const Expr *parse_module_attribute(Context *context, const Document *document,
-                                   const Definition *definition, Loss *loss);
+                                   const Definition *definition, DefineList defines, Loss *loss);
 
 // Reads an expression that stands alone, such as a layout (an EXPR_LAYOUT) or an index map (an
 // EXPR_LAMBDA over int32 variables, in which AXIS_SEPARATOR is the EXPR_STRING "|"). The names in

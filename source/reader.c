@@ -87,6 +87,13 @@ bool reader_require_kernel(Reader *reader) {
     return false;
 }
 
+bool reader_require_defines_used(Reader *reader) {
+    const Define *unused = defines_first_unused(reader->options.defines);
+    if (unused)
+        report_error(&reader->lasting, (Span){0}, UNUSED_DEFINE_FORMAT, TEXT_ARGS(unused->name));
+    return !unused;
+}
+
 ReportMark reader_mark(const Reader *reader) {
     return (ReportMark){reader->diagnostics.list.count, reader->diagnostics.error_count};
 }
@@ -115,7 +122,9 @@ static bool reads_as(Reader *reader, const Definition *definition, Dialect diale
     Definition respelled = *definition;
     respelled.dialect = dialect;
     const ReportMark mark = reader_mark(reader);
-    const bool reads = parse_kernel(fresh_context(reader), reader->document, &respelled).function;
+    const bool reads =
+        parse_kernel(fresh_context(reader), reader->document, &respelled, reader->options.defines)
+            .function;
     reader_retract(reader, mark);
     return reads;
 }
@@ -136,7 +145,8 @@ static void suggest_dialect(Reader *reader, const Definition *definition) {
 Kernel reader_kernel(Reader *reader, const Definition *definition) {
     if (reader->diagnostics.error_count > LIMIT_ERRORS)
         return (Kernel){0};
-    const Kernel kernel = parse_kernel(fresh_context(reader), reader->document, definition);
+    const Kernel kernel =
+        parse_kernel(fresh_context(reader), reader->document, definition, reader->options.defines);
     if (kernel.function)
         return kernel;
     if (!kernel.needs_python && !kernel.past_limit && reader->options.dialect == DIALECT_DETECT)
@@ -145,7 +155,8 @@ Kernel reader_kernel(Reader *reader, const Definition *definition) {
 }
 
 const Expr *reader_attribute(Reader *reader, const Definition *definition, Loss *loss) {
-    return parse_module_attribute(fresh_context(reader), reader->document, definition, loss);
+    return parse_module_attribute(fresh_context(reader), reader->document, definition,
+                                  reader->options.defines, loss);
 }
 
 // A diagnostic, with the place of the one that it is a note to, or its own.

@@ -14,7 +14,8 @@
 
 typedef struct {
     Dialect dialect;
-    Text function; // "name" or "Module.name"; empty for every kernel
+    Text function;      // "name" or "Module.name"; empty for every kernel
+    DefineList defines; // reading a kernel marks those that it uses
 } ReadOptions;
 
 // It points into itself, so it stays where it was opened. The zero value can be closed.
@@ -44,6 +45,9 @@ bool reader_selects(const Reader *reader, const Definition *kernel);
 
 // Reports an error, and returns false, if no kernel is selected.
 bool reader_require_kernel(Reader *reader);
+
+// Reports an error, and returns false, if there is a -D that no kernel has used so far.
+bool reader_require_defines_used(Reader *reader);
 
 static inline bool reader_failed(const Reader *reader) {
     return reader->diagnostics.error_count > 0;

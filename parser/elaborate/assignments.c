@@ -125,6 +125,7 @@ static void name_value_only(Elaborator *elaborator, const Syntax *target, Value 
         value = value.items.items[0];
     else if (!is_new(value) && value.kind != VALUE_MODULE && !value_is_invalid(value))
         note_loss(elaborator, "the name", target->span);
+    value = fixed_if_given(elaborator, target->text, value);
     const bool is_free = is_new(value) && value.is_free;
     bind_name(elaborator, target, value)->awaits_use = is_free;
 }

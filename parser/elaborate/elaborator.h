@@ -24,6 +24,7 @@ typedef struct {
     const Document *document;
     const Definition *definition; // NULL for an expression that stands alone
     Text source;
+    DefineList defines;
     Dialect dialect;
     bool s_tir;
 

@@ -43,6 +43,12 @@ Value name_value(Elaborator *elaborator, Text text, Span span);
 // What the file says (outer.c). Gives VALUE_ABSENT if nothing binds the name.
 Value outer_value(Elaborator *elaborator, Text name, Span span, OuterName outer);
 
+// The constant that -D fixes a size of this name and type to, or VALUE_ABSENT (given.c).
+Value given_size(Elaborator *elaborator, Text name, Span span, Type type);
+
+// `value`, or that constant if it is a new size that is about to be called `name`.
+Value fixed_if_given(Elaborator *elaborator, Text name, Value value);
+
 // The path that is `name` within `path`: T.axis and "S" make T.axis.S.
 Value path_member(Elaborator *elaborator, Value path, Text name);
 

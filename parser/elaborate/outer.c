@@ -135,6 +135,7 @@ static Value constant_value(Elaborator *elaborator, Text name, Span span, OuterN
     if (before.loss_count == 0)
         elaborator->loss_count = 0;
     note_loss(elaborator, "the constant", span);
+    value = fixed_if_given(elaborator, name, value);
     if (value.kind == VALUE_EXPR && value.name && value.name->length == 0)
         *value.name = name;
     return value;

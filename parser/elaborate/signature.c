@@ -44,6 +44,9 @@ static const Syntax *declaration_of(Elaborator *elaborator, Text name) {
 }
 
 Value signature_size(Elaborator *elaborator, Text name, Span span, Type type) {
+    const Value fixed = given_size(elaborator, name, span, type);
+    if (fixed.kind != VALUE_ABSENT)
+        return fixed;
     Var *var = var_new(elaborator->context, name, type);
     var->span = span;
     if (elaborator->signature)
@@ -186,7 +189,8 @@ static Value make_variable(Elaborator *elaborator, Text name, Span span, Value a
     Var *var = var_new(elaborator->context, name, type);
     var->span = span;
     *parameter = (Parameter){PARAMETER_VAR, .var = var};
-    return value_of_expr(expr_var(elaborator->context, var));
+    const Value fixed = given_size(elaborator, name, span, type);
+    return fixed.kind != VALUE_ABSENT ? fixed : value_of_expr(expr_var(elaborator->context, var));
 }
 
 static Value make_parameter(Elaborator *elaborator, Text name, Span span, Value annotation,
