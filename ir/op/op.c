@@ -16,6 +16,31 @@ const Op *op_find(Text name) {
     return bsearch(&name, rows.items, rows.count, sizeof(Op), compare_with_row);
 }
 
+static bool takes(const Op *op, ExprList arguments) {
+    size_t count = arguments.count;
+    while (count > 0 && arguments.items[count - 1]->kind == EXPR_KEYWORD)
+        count--;
+    if (op->role == OP_REGION)
+        return count >= 2 && arguments.items[0]->kind == EXPR_LOAD &&
+               count == 2 + arguments.items[0]->access.indices.count;
+    if (count > strlen(op->uses) || count + op->optional < strlen(op->uses))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const Expr *argument = arguments.items[i];
+        const bool wants_region = op->uses[i] >= 'A' && op->uses[i] <= 'Z';
+        if (wants_region != expr_calls(argument, OP_REGION) ||
+            (op->uses[i] == 'a' && argument->kind != EXPR_LOAD))
+            return false;
+    }
+    return true;
+}
+
+const Op *op_find_tilelang(Text name, ExprList arguments) {
+    const OpList rows = op_tilelang_rows();
+    const Op *op = bsearch(&name, rows.items, rows.count, sizeof(Op), compare_with_row);
+    return op && takes(op, arguments) ? op : NULL;
+}
+
 static const Op *first_with_role(OpList rows, OpRole role) {
     for (size_t i = 0; i < rows.count; i++)
         if (rows.items[i].role == role)
@@ -25,7 +50,8 @@ static const Op *first_with_role(OpList rows, OpRole role) {
 
 const Op *op_with_role(OpRole role) {
     const Op *op = first_with_role(op_core_rows(), role);
-    return op ? op : first_with_role(op_device_rows(), role);
+    op = op ? op : first_with_role(op_device_rows(), role);
+    return op ? op : first_with_role(op_tilelang_rows(), role);
 }
 
 static void offer_rows(Suggestion *suggestion, OpList rows) {
@@ -88,7 +114,7 @@ static Type stack_slot_type(const Expr *slot) {
 static DType annotated_dtype(ExprList arguments) {
     for (size_t i = 0; i < arguments.count; i++) {
         const Expr *argument = arguments.items[i];
-        if (argument->kind == EXPR_CALL && strcmp(argument->call.op->name, "type_annotation") == 0)
+        if (expr_calls(argument, OP_TYPE_ANNOTATION))
             return argument->dtype;
     }
     return VOID_DTYPE;

@@ -1,9 +1,10 @@
 // The table of operations: one row for each T. function that stays a call in the IR. A call is
-// printed as its name and its arguments, so a new intrinsic is a new row and nothing more.
+// printed as its name and its arguments, so a new intrinsic is a new row and nothing more. What a
+// call does to memory and to other threads is in its row too, and is asked through ir/op/effects.h.
 #ifndef IR_OP_OP_H
 #define IR_OP_OP_H
 
-#include "ir/expr.h"
+#include "ir/machine.h"
 
 // The operations that some stage must tell from the rest.
 typedef enum {
@@ -13,7 +14,14 @@ typedef enum {
     OP_METADATA,      // metadata[key][index], with those two arguments
     OP_ADDRESS_OF,    // of an EXPR_LOAD, which here reads nothing; or of a buffer or a variable
     OP_BUFFER_OFFSET, // the address of an EXPR_LOAD, in elements; it reads nothing either
-    OP_ACCESS_PTR,
+    OP_ACCESS_PTR,    // T.tvm_access_ptr(type, data, offset, extent, mask)
+    OP_ELEMENT_PTR,   // tilelang's T.access_ptr(X[indices], extent, mask): that element's address
+    OP_SHIFTED_PTR,   // its first argument plus as many bytes as the second says
+    OP_REGION,        // tilelang's T.region(X[starts], mask, extents...): a box of X
+    OP_TYPE_ANNOTATION,
+    OP_EXTERN,       // T.call_extern(dtype, name, ...)
+    OP_STORAGE_SYNC, // T.tvm_storage_sync(scope)
+    OP_ALLREDUCE,    // T.tvm_thread_allreduce(n, n values, condition, n results, threads...)
     OP_LIKELY,
     OP_ASSUME,
     OP_REINTERPRET,
@@ -41,6 +49,14 @@ typedef enum {
     RESULT_RETYPED,  // the same, but to the dtype of the T.type_annotation among the arguments
 } ResultRule;
 
+// What a thread waits for in a call.
+typedef enum {
+    WAITS_FOR_NOTHING,
+    WAITS_FOR_TEAM,   // a barrier: it orders the team's accesses before it and those after it
+    WAITS_FOR_COPIES, // its own asynchronous copies
+    WAITS_FOR_SIGNAL, // what other threads or devices do to an object that the arguments name
+} Wait;
+
 struct Op {
     const char *name; // without "T.", as it is printed: "exp", "cuda.cta_sync"
 
@@ -48,10 +64,16 @@ struct Op {
     // to convert that argument; parser/builtins/operands.c has the words.
     const char *parameters;
 
+    // A letter for each argument of the call, as ir/op/row.h explains, or NULL.
+    const char *uses;
+
+    Team team; // who makes the call together
+    Wait waits;
     ResultRule result;
     OpRole role;
     DType dtype;
     uint8_t argument;
+    uint8_t optional; // of a row of tilelang's: how many of its last arguments may be left out
     bool pure;        // it has no effect, and reads no memory but through its operands
     bool in_ir_space; // it is printed with "I." and not "T."
 };
@@ -65,8 +87,15 @@ typedef struct {
 OpList op_core_rows(void);
 OpList op_device_rows(void);
 
-// The row with this name, or NULL.
+// tilelang's operations, sorted too. Other compilers give some of these names other arguments, so
+// a call has such a row only if its arguments are as the row says.
+OpList op_tilelang_rows(void);
+
+// The row of TVM's with this name, or NULL.
 const Op *op_find(Text name);
+
+// The row of tilelang's with this name that takes these arguments, or NULL.
+const Op *op_find_tilelang(Text name, ExprList arguments);
 
 // The first row with this role, or NULL.
 const Op *op_with_role(OpRole role);

@@ -27,6 +27,18 @@
 #define SHIFTED(number) .result = RESULT_SHIFTED, .argument = (number)
 #define RETYPED(number) .result = RESULT_RETYPED, .argument = (number)
 
+// One letter for each argument, in which the last stands for any that follow:
+//
+//     .  a value                  r  memory that is read      R, W, U, X  the same,
+//     a  only an address          w  written                              of a T.region
+//     c  the corner of a box      u  read and written
+//                                 x  updated atomically
+#define USES(letters) .uses = (letters)
+
+#define BY(who) .team = TEAM_##who
+#define BARRIER(who) BY(who), .waits = WAITS_FOR_TEAM
+#define WAITS(what) .waits = WAITS_FOR_##what
+
 #define PURE .pure = true
 #define IN_IR_SPACE .in_ir_space = true
 #define ROLE(name) .role = OP_##name

@@ -125,6 +125,7 @@ BuiltinList shorthand_builtins(void);
 const Op *tile_primitive(Elaborator *elaborator, Text name);
 
 // A call whose arguments are carried as they are written.
+ExprList carried_operands(Elaborator *elaborator, const Call *call);
 Value call_carried(Elaborator *elaborator, const Op *op, const Call *call, Type type);
 
 // A call of a T. name that has no row in the table of operations, and no value.

@@ -11,7 +11,7 @@ const Expr *void_call(Elaborator *elaborator, const char *name, ExprList argumen
                      type_of_dtype(VOID_DTYPE));
 }
 
-Value call_carried(Elaborator *elaborator, const Op *op, const Call *call, Type type) {
+ExprList carried_operands(Elaborator *elaborator, const Call *call) {
     Context *context = elaborator->context;
     const size_t count = call->positional.count + call->keywords.count;
     const Expr **operands = ARENA_ARRAY(elaborator->arena, const Expr *, count);
@@ -22,7 +22,12 @@ Value call_carried(Elaborator *elaborator, const Op *op, const Call *call, Type 
         operands[call->positional.count + i] =
             expr_keyword(context, keyword->name, value_to_attribute(elaborator, keyword->value));
     }
-    return value_of_expr(expr_call(context, op, (ExprList){operands, count}, type));
+    return (ExprList){operands, count};
+}
+
+Value call_carried(Elaborator *elaborator, const Op *op, const Call *call, Type type) {
+    return value_of_expr(
+        expr_call(elaborator->context, op, carried_operands(elaborator, call), type));
 }
 
 const Op *tile_primitive(Elaborator *elaborator, Text name) {

@@ -89,7 +89,28 @@ static void warn_if_misspelt(Elaborator *elaborator, const Call *call) {
                        TEXT_ARGS(call->name), did_you_mean(elaborator->context, &suggestion));
 }
 
+// A call that is in none of TVM's tables is carried as it is written.
+static Value call_foreign(Elaborator *elaborator, const Call *call) {
+    Context *context = elaborator->context;
+    const ExprList operands = carried_operands(elaborator, call);
+    const Op *op = op_find_tilelang(call->name, operands);
+    if (!op) {
+        warn_if_misspelt(elaborator, call);
+        op = op_new(context, OP_UNKNOWN, call->name);
+    }
+    return value_of_expr(op_call(context, op, operands));
+}
+
+// tilelang has two instructions under names that were once TVM's, whose calls are longer.
+static bool is_tilelang_instruction(const Call *call) {
+    enum { MOST_ARGUMENTS = 4 };
+    return call->positional.count <= MOST_ARGUMENTS && call->keywords.count == 0 &&
+           (text_is(call->name, "ptx_cp_async") || text_is(call->name, "ptx_ldmatrix"));
+}
+
 static Value call_script_function(Elaborator *elaborator, Space space, Call *call) {
+    if (is_tilelang_instruction(call))
+        return call_foreign(elaborator, call);
     // Few names change their meaning, and only in old dialects. Others are respelled on a miss.
     if (elaborator->dialect <= DIALECT_0_23)
         call->name = canonical_name(elaborator->dialect, call->name);
@@ -103,9 +124,7 @@ static Value call_script_function(Elaborator *elaborator, Space space, Call *cal
     if (space != SPACE_SCRIPT)
         return refuse_without_python(elaborator, call->callee, "%s",
                                      quote_source(elaborator, call->callee));
-    warn_if_misspelt(elaborator, call);
-    return call_carried(elaborator, op_new(elaborator->context, OP_UNKNOWN, call->name), call,
-                        type_of_dtype(UNKNOWN_DTYPE));
+    return call_foreign(elaborator, call);
 }
 
 // The callee's signature is not read here, only the annotation of its result.
