@@ -11,32 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "ir/support/limits.h"
-#include "ir/support/memory.h"
+#include "source/input.h"
 
-enum { BLOCK_BYTES = 64 << 10, PERMISSION_BITS = 07777 };
-
-int read_all(int descriptor, Writer *into) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return errno;
-    if (S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_BYTES)
-        return EFBIG;
-    ON_OUT_OF_MEMORY return ENOMEM;
-    if (S_ISREG(status.st_mode))
-        writer_reserve(into, (size_t)status.st_size + 1);
-    char block[BLOCK_BYTES];
-    for (size_t total = 0; total <= LIMIT_FILE_BYTES;) {
-        const ssize_t count = read(descriptor, block, sizeof block);
-        if (count < 0)
-            return errno;
-        if (count == 0)
-            return 0;
-        write_text(into, (Text){block, (size_t)count});
-        total += (size_t)count;
-    }
-    return EFBIG;
-}
+enum { PERMISSION_BITS = 07777 };
 
 int write_all(int descriptor, Text text) {
     while (text.length > 0) {

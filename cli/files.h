@@ -1,11 +1,9 @@
-// Whole files, in and out. Each function returns 0, or the number of the error.
+// Writing whole files. Each function returns 0, or the number of the error.
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
 #include "ir/support/writer.h"
 
-// Appends the rest of a file. The error is EFBIG if that is longer than LIMIT_FILE_BYTES.
-int read_all(int descriptor, Writer *into);
 int write_all(int descriptor, Text text);
 
 // Whatever happens, the file has either all of its old text or all of the new. It keeps its mode

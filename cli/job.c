@@ -1,11 +1,7 @@
 #include "cli/job.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "cli/files.h"
 #include "cli/messages.h"
+#include "source/input.h"
 #include "source/lines.h"
 
 static void start(Job *job, const Options *options, const char *path, const char *name) {
@@ -13,28 +9,45 @@ static void start(Job *job, const Options *options, const char *path, const char
     job->reader.lasting.diagnostics = job->reader.context.diagnostics = &job->reader.diagnostics;
 }
 
-static int read_input(Job *job) {
-    if (job_is_stdin(job))
-        return read_all(STDIN_FILENO, &job->input);
-    const int descriptor = open(job->path, O_RDONLY);
-    if (descriptor < 0)
-        return errno;
-    const int error = read_all(descriptor, &job->input);
-    close(descriptor);
-    return error;
+static bool open_input(Job *job, int error) {
+    if (!error)
+        return reader_open(&job->reader, writer_terminated(&job->input), job->options->read);
+    writer_free(&job->input);
+    report_unreadable(&job->reader.lasting, error);
+    return false;
+}
+
+static const char *name_of(const Options *options, const char *path) {
+    return strcmp(path, "-") == 0 ? options->stdin_name : path;
 }
 
 bool job_open(Job *job, const Options *options, const char *path) {
-    start(job, options, path, strcmp(path, "-") == 0 ? options->stdin_name : path);
-    const int error = read_input(job);
-    if (!error)
-        return reader_open(&job->reader, writer_terminated(&job->input), options->read);
-    writer_free(&job->input);
-    if (error == EFBIG)
-        report_error(&job->reader.lasting, (Span){0}, "the file is larger than the limit of 1 GiB");
-    else
-        report_error(&job->reader.lasting, (Span){0}, "cannot read it: %s", strerror(error));
-    return false;
+    start(job, options, path, name_of(options, path));
+    return open_input(job, read_file(path, &job->input));
+}
+
+bool job_open_stage(Job *job, const Options *options, const DumpStage *stage) {
+    start(job, options, stage->path, name_of(options, stage->path));
+    job->lines_before = stage->lines_before;
+    return open_input(job, dump_read(stage, &job->input));
+}
+
+bool open_dump(Dump *dump, const Options *options, const char *path) {
+    const bool opened = dump_open(dump, path);
+    Writer messages = {0};
+    write_diagnostics(&messages, options, name_of(options, path), (Text){0}, &dump->diagnostics);
+    show_messages(&messages);
+    return opened;
+}
+
+Locator job_locator(const Job *job) {
+    return (Locator){.source = job->input.length > 0 ? writer_text(&job->input) : TEXT(""),
+                     .lines_above = job->lines_before};
+}
+
+void job_write_diagnostics(Writer *out, const Job *job, const Options *options,
+                           const Diagnostics *diagnostics) {
+    write_located(out, options, job->name, job_locator(job), diagnostics);
 }
 
 void job_open_text(Job *job, const Options *options, const char *name, Text text) {
@@ -59,8 +72,7 @@ void job_run(Job *job, void (*work)(Job *job, void *state), void *state) {
 }
 
 Status job_close(Job *job) {
-    write_diagnostics(&job->log, job->options, job->name, writer_text(&job->input),
-                      &job->reader.diagnostics);
+    job_write_diagnostics(&job->log, job, job->options, &job->reader.diagnostics);
     const bool failed = reader_failed(&job->reader);
     reader_close(&job->reader);
     writer_free(&job->input);

@@ -4,23 +4,37 @@
 #define CLI_JOB_H
 
 #include "cli/options.h"
+#include "source/dump.h"
+#include "source/place.h"
 
 // It points into itself, so it stays where it was opened.
 typedef struct {
     const Options *options;
-    const char *path; // "-" for stdin
-    const char *name; // as messages give it
-    bool in_folder;   // it was found in a folder, and not named
-    Writer input;     // the bytes of the file
-    Reader reader;    // report to reader.context
-    Writer out;       // for stdout; dropped if an error was reported
-    Writer log;       // for stderr, before the diagnostics
-    bool found;       // the command found what makes the exit status 1
+    const char *path;    // "-" for stdin
+    const char *name;    // as messages give it
+    bool in_folder;      // it was found in a folder, and not named
+    Writer input;        // the bytes of the file
+    size_t lines_before; // of a stage of a log
+    Reader reader;       // report to reader.context
+    Writer out;          // for stdout; dropped if an error was reported
+    Writer log;          // for stderr, before the diagnostics
+    bool found;          // the command found what makes the exit status 1
 } Job;
 
 // Reads the file and indexes it. Returns false if there is no document. Either way, the job ends
 // with job_finish.
 bool job_open(Job *job, const Options *options, const char *path);
+
+// The same for a stage of a dump. Messages give the lines of the file that holds it.
+bool job_open_stage(Job *job, const Options *options, const DumpStage *stage);
+
+// dump_open, with its messages shown.
+bool open_dump(Dump *dump, const Options *options, const char *path);
+
+// For spans of the job's document: where the user finds them, and diagnostics with their lines.
+Locator job_locator(const Job *job);
+void job_write_diagnostics(Writer *out, const Job *job, const Options *options,
+                           const Diagnostics *diagnostics);
 
 // Starts a job on text from the command line. There is no document: report to reader.context.
 void job_open_text(Job *job, const Options *options, const char *name, Text text);

@@ -74,7 +74,12 @@ static void write_diagnostic(Writer *out, const Options *options, const char *na
 
 void write_diagnostics(Writer *out, const Options *options, const char *name, Text source,
                        const Diagnostics *diagnostics) {
-    Locator locator = {.source = source.length > 0 ? source : TEXT("")};
+    write_located(out, options, name, (Locator){.source = source.length > 0 ? source : TEXT("")},
+                  diagnostics);
+}
+
+void write_located(Writer *out, const Options *options, const char *name, Locator locator,
+                   const Diagnostics *diagnostics) {
     for (size_t i = 0; i < diagnostics->list.count; i++)
         write_diagnostic(out, options, name, &locator, &diagnostics->list.items[i]);
     if (diagnostics->error_count > LIMIT_ERRORS)

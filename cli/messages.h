@@ -12,6 +12,8 @@ void write_visible(Writer *out, Text text);
 // A diagnostic with no span is about the file as a whole.
 void write_diagnostics(Writer *out, const Options *options, const char *name, Text source,
                        const Diagnostics *diagnostics);
+void write_located(Writer *out, const Options *options, const char *name, Locator locator,
+                   const Diagnostics *diagnostics);
 
 // Writes a line that is neither an error nor a warning, such as a count of what was done. `name` is
 // the file that it is about, or NULL.

@@ -24,7 +24,10 @@ Place locate(Locator *locator, uint32_t offset) {
     if (offset > source.length)
         offset = (uint32_t)source.length;
     if (offset < locator->offset || locator->offset < first)
-        *locator = (Locator){.source = source, .offset = first, .line_start = first};
+        *locator = (Locator){.source = source,
+                             .lines_above = locator->lines_above,
+                             .offset = first,
+                             .line_start = first};
     pass_whole_lines(locator, offset);
     while (locator->offset < offset) {
         const Text rest = text_after(source, locator->offset++);
@@ -33,5 +36,6 @@ Place locate(Locator *locator, uint32_t offset) {
         else if (!continues_character(rest.bytes[0]))
             locator->characters_before++;
     }
-    return (Place){locator->lines_before + 1, locator->characters_before + 1};
+    return (Place){locator->lines_above + locator->lines_before + 1,
+                   locator->characters_before + 1};
 }

@@ -8,6 +8,7 @@
 // all.
 typedef struct {
     Text source;
+    size_t lines_above; // the text is the part of a file that starts below so many lines
     uint32_t offset, line_start;
     size_t lines_before, characters_before;
 } Locator;

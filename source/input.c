@@ -1,0 +1,51 @@
+#include "source/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ir/support/limits.h"
+#include "ir/support/memory.h"
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+int read_all(int descriptor, Writer *into) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_BYTES)
+        return EFBIG;
+    ON_OUT_OF_MEMORY return ENOMEM;
+    if (S_ISREG(status.st_mode))
+        writer_reserve(into, (size_t)status.st_size + 1);
+    char block[BLOCK_BYTES];
+    for (size_t total = 0; total <= LIMIT_FILE_BYTES;) {
+        const ssize_t count = read(descriptor, block, sizeof block);
+        if (count < 0)
+            return errno;
+        if (count == 0)
+            return 0;
+        write_text(into, (Text){block, (size_t)count});
+        total += (size_t)count;
+    }
+    return EFBIG;
+}
+
+int read_file(const char *path, Writer *into) {
+    if (strcmp(path, "-") == 0)
+        return read_all(STDIN_FILENO, into);
+    const int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0)
+        return errno;
+    const int error = read_all(descriptor, into);
+    close(descriptor);
+    return error;
+}
+
+void report_unreadable(Context *context, int error) {
+    if (error == EFBIG)
+        report_error(context, (Span){0}, "the file is larger than the limit of 1 GiB");
+    else
+        report_error(context, (Span){0}, "cannot read it: %s", strerror(error));
+}
