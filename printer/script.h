@@ -4,6 +4,7 @@
 #define PRINTER_SCRIPT_H
 
 #include "ir/comments.h"
+#include "ir/dialect.h"
 #include "ir/stmt.h"
 #include "ir/support/writer.h"
 
@@ -20,8 +21,8 @@ typedef struct {
     // keep check_well_formed=False.
     bool as_source;
 
-    // Spell int64 sizes without type parameters, which only Python 3.12 and later can read.
-    bool no_type_parameters;
+    // The release of TVM that is to read the text. DIALECT_DETECT stands for the canonical one.
+    Dialect dialect;
 } ScriptOptions;
 
 // What the printed text needs from the file around it.

@@ -39,7 +39,7 @@ static void keep(Formatter *formatter, const Definition *kernel, Objection objec
         objection.span = kernel->name_span;
     pointer_map_put(arena, &formatter->rewrite.kept, kernel,
                     arena_copy(arena, &objection, sizeof objection));
-    if (kernel->dialect != DIALECT_CANONICAL)
+    if (!dialect_reads_as_canonical(kernel->dialect))
         formatter->dialect_stays = true;
 }
 
@@ -61,7 +61,7 @@ static void survey(Formatter *formatter, DefinitionList definitions) {
 static void keep_dialect_whole(Formatter *formatter) {
     const Reader *reader = formatter->reader;
     for (size_t i = 0; i < reader->kernels.count && formatter->dialect_stays; i++)
-        if (reader->kernels.items[i]->dialect != DIALECT_CANONICAL)
+        if (!dialect_reads_as_canonical(reader->kernels.items[i]->dialect))
             keep(formatter, reader->kernels.items[i],
                  (Objection){.why = "another kernel of this file has to stay in the old dialect"});
 }
@@ -77,7 +77,7 @@ static const char *breakage(Formatter *formatter, const Definition *kernel, Scri
             .bytes;
     if (formatter->options.migrates)
         return NULL;
-    if (kernel->dialect != DIALECT_CANONICAL)
+    if (!dialect_reads_as_canonical(kernel->dialect))
         return arena_format(arena, "it is in dialect %s; --migrate rewrites it in %s",
                             dialect_name(kernel->dialect), dialect_name(DIALECT_CANONICAL))
             .bytes;
@@ -154,7 +154,9 @@ static void compare_kernel(void *state, const Definition *kernel, Reader *after,
                            const Definition *counterpart) {
     Formatter *formatter = state;
     if (objection_to(formatter, kernel)) {
-        if (!counterpart || counterpart->dialect != kernel->dialect)
+        if (!counterpart || (counterpart->dialect != kernel->dialect &&
+                             !(dialect_reads_as_canonical(counterpart->dialect) &&
+                               dialect_reads_as_canonical(kernel->dialect))))
             formatter->others_suffered = true;
     } else if (!reads_back(formatter->reader, kernel, after, counterpart)) {
         keep(formatter, kernel, (Objection){.why = "its new text would not read back the same"});
@@ -209,7 +211,7 @@ static void warn_of_old_imports(Formatter *formatter) {
         return;
     for (size_t i = 0; i < reader->kernels.count; i++) {
         const Definition *kernel = reader->kernels.items[i];
-        if (kernel->dialect == DIALECT_CANONICAL || objection_to(formatter, kernel))
+        if (dialect_reads_as_canonical(kernel->dialect) || objection_to(formatter, kernel))
             continue;
         report_warning(&reader->lasting, kernel->name_span,
                        "the kernels are now in dialect %s, but the imports are still those of %s; "
@@ -225,6 +227,9 @@ FormatCounts format_document(Reader *reader, Writer *out, FormatOptions options)
                            .rewrite = {.print_kernel = print_kernel,
                                        .state = &formatter,
                                        .replaces_file = options.replaces_file,
+                                       .dialect = options.replaces_file && !options.migrates
+                                                      ? DIALECT_DETECT
+                                                      : DIALECT_CANONICAL,
                                        .mends_imports = options.migrates}};
     survey(&formatter, reader->document->definitions);
     const ReportMark mark = reader_mark(reader);

@@ -21,6 +21,14 @@ bool has_type_parameters(Text source, const Definition *definition) {
     return text_starts_with(text_after(rest, indentation_of(rest).length), "[");
 }
 
+Dialect output_dialect(const Document *document, const Definition *kernel, Dialect wanted) {
+    if (wanted != DIALECT_DETECT)
+        return wanted;
+    return kernel->dialect == DIALECT_0_26 && !has_type_parameters(document->source, kernel)
+               ? DIALECT_0_26
+               : DIALECT_CANONICAL;
+}
+
 static bool is_from_tvm(Text path) {
     return text_starts_with(path, "tvm.");
 }
@@ -48,7 +56,7 @@ static bool has_lazy_annotations(const Document *document) {
 }
 
 ImportNeeds missing_imports(const Document *document, const Definition *kernel, ScriptNeeds needs) {
-    ImportNeeds missing = kernel->dialect == DIALECT_CANONICAL ? 0U : IMPORT_DIALECT;
+    ImportNeeds missing = dialect_reads_as_canonical(kernel->dialect) ? 0U : IMPORT_DIALECT;
     if ((needs.type_parameters || needs.lazy_annotations) && !has_lazy_annotations(document))
         missing |= IMPORT_FUTURE;
     // A name that the kernel already uses may come from `import *`.

@@ -28,6 +28,9 @@ const char *import_statement(ImportNeeds needs);
 // Edits the imports of `text`, a whole file. The reader lends its memory.
 void mend_imports(Reader *reader, Writer *text, ImportNeeds needs);
 
+// The release that a kernel is spelled for: the one that is wanted, or with DIALECT_DETECT its own.
+Dialect output_dialect(const Document *document, const Definition *kernel, Dialect wanted);
+
 // Whether a function is written `def name[...]`, as only Python 3.12 and later allow.
 bool has_type_parameters(Text source, const Definition *definition);
 

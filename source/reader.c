@@ -132,7 +132,8 @@ static bool reads_as(Reader *reader, const Definition *definition, Dialect diale
 // A wrong guess at the dialect explains an error exactly when another dialect has none.
 static void suggest_dialect(Reader *reader, const Definition *definition) {
     for (Dialect dialect = DIALECT_NEXT; dialect != DIALECT_DETECT; dialect--) {
-        if (dialect == definition->dialect || !reads_as(reader, definition, dialect))
+        if (dialect == definition->dialect || dialect == DIALECT_0_27 ||
+            !reads_as(reader, definition, dialect))
             continue;
         report_note(&reader->lasting, definition->name_span,
                     "'%.*s' was read as dialect %s; it has no error with --dialect=%s",

@@ -25,6 +25,9 @@ typedef struct {
     // if the reader selects one function, that alone is written, as a dump.
     bool replaces_file;
 
+    // The release that the kernels are spelled for. With DIALECT_DETECT each keeps its own.
+    Dialect dialect;
+
     bool mends_imports; // of a source, to suit the new text
 } Rewrite;
 

@@ -2,8 +2,8 @@
 #ifndef PARSER_BUILTINS_SPELLINGS_H
 #define PARSER_BUILTINS_SPELLINGS_H
 
+#include "ir/dialect.h"
 #include "ir/support/arena.h"
-#include "parser/dialect.h"
 
 typedef struct {
     const char *name, *canonical; // both without "T."

@@ -66,7 +66,7 @@ static Dialect weigh(Signs declared, Signs found) {
         return declared & SIGN_0_26 ? DIALECT_0_26 : DIALECT_0_24;
     if (found & (SIGN_0_24 | SIGN_0_26))
         return found & SIGN_0_26 ? DIALECT_0_26 : DIALECT_0_24;
-    return (found & (SIGN_0_11 | SIGN_0_23)) && !(all & SIGN_TIRX) ? old : DIALECT_CANONICAL;
+    return (found & (SIGN_0_11 | SIGN_0_23)) && !(all & SIGN_TIRX) ? old : DIALECT_0_26;
 }
 
 DialectRun detect_dialect(const Document *document, DialectRun previous) {

@@ -4,7 +4,7 @@
 #define PARSER_DOCUMENT_DOCUMENT_H
 
 #include "ir/context.h"
-#include "parser/dialect.h"
+#include "ir/dialect.h"
 
 typedef enum {
     DEFINITION_KERNEL,    // a @T.prim_func

@@ -13,12 +13,13 @@ typedef struct {
     bool with_data;  // it is written as a declaration
     bool with_scope; // the name of the function does not tell the scope
     bool is_parameter;
+    bool is_match;
     VECTOR(const Var *) introduced; // to be declared together, on the line before
 } BufferText;
 
 static bool is_new_var(const BufferText *text, const Expr *field) {
-    return field->kind == EXPR_VAR && may_introduce(text->printer, text->frame, field->var,
-                                                    text->buffer->origin == BUFFER_MATCHED);
+    return field->kind == EXPR_VAR &&
+           may_introduce(text->printer, text->frame, field->var, text->is_match);
 }
 
 static void print_field(BufferText *text, const Expr *field) {
@@ -125,8 +126,7 @@ static bool may_go_by_field(const BufferText *text, const Expr *field) {
 static bool is_private_stride(const BufferText *text, size_t axis) {
     const Buffer *buffer = text->buffer;
     const Expr *stride = buffer->strides.items[axis];
-    const DType dtype_of_strings =
-        buffer->origin == BUFFER_MATCHED ? buffer_index_dtype(buffer) : INT32_DTYPE;
+    const DType dtype_of_strings = text->is_match ? buffer_index_dtype(buffer) : INT32_DTYPE;
     if (!dtype_equal(stride->dtype, dtype_of_strings) || !may_go_by_field(text, stride))
         return false;
     for (size_t i = axis + 1; i < buffer->strides.count; i++)
@@ -249,7 +249,11 @@ static void print_fields(BufferText *text) {
 // Binds the buffer, and writes its name.
 static BufferText begin_definition(Printer *printer, Frame *frame, const Buffer *buffer) {
     write_text(printer->out, bind_buffer(printer, frame, buffer)->spelling);
-    return (BufferText){.printer = printer, .buffer = buffer, .frame = frame, .with_scope = true};
+    return (BufferText){.printer = printer,
+                        .buffer = buffer,
+                        .frame = frame,
+                        .with_scope = true,
+                        .is_match = buffer->origin == BUFFER_MATCHED};
 }
 
 void print_buffer_annotation(Printer *printer, const Buffer *buffer) {
@@ -265,6 +269,16 @@ void print_buffer_annotation(Printer *printer, const Buffer *buffer) {
 void print_free_buffer(Printer *printer, Frame *frame, const Buffer *buffer) {
     BufferText text = begin_definition(printer, frame, buffer);
     PUT(printer, " = T.Buffer(");
+    print_fields(&text);
+    PUT(printer, ")");
+}
+
+void print_parameter_match(Printer *printer, const Buffer *buffer, Text handle) {
+    BufferText text = begin_definition(printer, printer->frame, buffer);
+    text.is_match = true;
+    PUT(printer, " = T.match_buffer(");
+    write_text(printer->out, handle);
+    PUT(printer, ", ");
     print_fields(&text);
     PUT(printer, ")");
 }
@@ -350,8 +364,11 @@ static void print_scalar_declaration(BufferText *text) {
     declare_introduced(text);
 }
 
-// TVM prints `A.view("float16")` for an A with no layout, and cannot run it.
+// TVM prints `A.view("float16")` for an A with no layout, and `A.view(1)` for an A of rank 0, and
+// can run neither.
 static bool may_print_view(const Printer *printer, const View *view) {
+    if (view->parent->shape.count == 0)
+        return false;
     return !printer->options->as_source || view->kind != VIEW_REINTERPRET || view->parent->layout;
 }
 

@@ -291,6 +291,7 @@ void print_operand(Printer *printer, const Expr *expr, Precedence least) {
 
 void print_expr(Context *context, Writer *out, const Expr *expr) {
     static const ScriptOptions NO_OPTIONS;
-    Printer printer = {.context = context, .out = out, .options = &NO_OPTIONS};
+    Printer printer = {
+        .context = context, .out = out, .options = &NO_OPTIONS, .dialect = DIALECT_CANONICAL};
     print_value(&printer, expr);
 }

@@ -109,10 +109,56 @@ static void bind_leaves(Printer *printer, ParameterList fields, Text tuple) {
     }
 }
 
+typedef struct {
+    Visitor visitor;
+    Printer *printer;
+    bool found;
+} HandleSearch;
+
+// Without type parameters, an annotation can name a parameter or introduce an int32 size. Before
+// 0.26 it can do neither.
+static bool find_var_beyond_annotations(Visitor *visitor, const Expr *expr) {
+    HandleSearch *search = (HandleSearch *)visitor;
+    if (expr->kind == EXPR_VAR)
+        search->found |= search->printer->dialect < DIALECT_0_26 ||
+                         !(dtype_equal(expr->dtype, INT32_DTYPE) ||
+                           binding_of(search->printer, expr->var)->in_scope);
+    return true;
+}
+
+// A buffer that no annotation can describe is passed as a handle, and matched in the body.
+static bool needs_handle(Printer *printer, const Buffer *buffer) {
+    HandleSearch search = {.visitor = {.expr = find_var_beyond_annotations}, .printer = printer};
+    if (printer->dialect < DIALECT_0_27)
+        visit_buffer_fields(&search.visitor, buffer);
+    return search.found;
+}
+
+static bool is_passed_as_handle(Printer *printer, const Parameter *parameter) {
+    return parameter->kind == PARAMETER_BUFFER && binding_of(printer, parameter)->in_scope;
+}
+
+static void print_parameter_matches(Printer *printer) {
+    const ParameterList parameters = printer->function->parameters;
+    for (size_t i = 0; i < parameters.count; i++) {
+        const Parameter *parameter = &parameters.items[i];
+        if (!is_passed_as_handle(printer, parameter))
+            continue;
+        begin_clause(printer, parameter->buffer->span);
+        print_parameter_match(printer, parameter->buffer, binding_of(printer, parameter)->spelling);
+        print_trailing_comment(printer, parameter->buffer->span);
+    }
+}
+
 // Returns the name of the parameter.
 static Text bind_parameter(Printer *printer, const Parameter *parameter) {
     if (parameter->kind == PARAMETER_VAR)
         return bind_var(printer, printer->frame, parameter->var)->spelling;
+    if (parameter->kind == PARAMETER_BUFFER && needs_handle(printer, parameter->buffer)) {
+        const Text name = bind_buffer(printer, printer->frame, parameter->buffer)->spelling;
+        const Text handle = arena_format(&printer->context->arena, "%.*s_handle", TEXT_ARGS(name));
+        return bind_name(printer, printer->frame, parameter, handle)->spelling;
+    }
     if (parameter->kind == PARAMETER_BUFFER)
         return bind_buffer(printer, printer->frame, parameter->buffer)->spelling;
     const Text name =
@@ -151,7 +197,10 @@ static void print_parameters(Printer *printer, ParameterList parameters) {
         print_separator(printer, i);
         write_text(printer->out, bind_parameter(printer, &parameters.items[i]));
         PUT(printer, ": ");
-        print_annotation(printer, &parameters.items[i]);
+        if (is_passed_as_handle(printer, &parameters.items[i]))
+            PUT(printer, "T.handle");
+        else
+            print_annotation(printer, &parameters.items[i]);
     }
     PUT(printer, ")");
 }
@@ -163,7 +212,7 @@ static void print_signature(Printer *printer) {
     write_text(printer->out, printer->options->margin);
     PUT(printer, "def ");
     write_text(printer->out, function->name);
-    if (!printer->options->no_type_parameters)
+    if (printer->dialect >= DIALECT_0_27)
         print_type_parameters(printer);
     print_parameters(printer, function->parameters);
     if (function->result.kind != TYPE_SCALAR || function->result.dtype.code != DTYPE_VOID) {
@@ -191,6 +240,7 @@ static void print_function_body(Printer *printer) {
         PUT(printer, ")");
         print_trailing_comment(printer, attributes->span);
     }
+    print_parameter_matches(printer);
     if (root)
         print_implied_root_block(printer, root);
     else
@@ -212,7 +262,12 @@ static void print_attempt(Printer *printer) {
 
 ScriptNeeds print_function(Context *context, Writer *out, const Function *function,
                            const ScriptOptions *options) {
-    Printer printer = {.context = context, .out = out, .options = options, .function = function};
+    Printer printer = {.context = context,
+                       .out = out,
+                       .options = options,
+                       .function = function,
+                       .dialect = options->dialect == DIALECT_DETECT ? DIALECT_CANONICAL
+                                                                     : options->dialect};
     const size_t start = out->length;
     print_attempt(&printer);
     if (printer.found_loose) {

@@ -49,6 +49,7 @@ typedef struct {
     Writer *out;
     const ScriptOptions *options;
     const Function *function; // NULL for a lone expression, where nothing is declared
+    Dialect dialect;
     ScriptNeeds needs;
 
     Frame *frame, *function_frame;
@@ -226,6 +227,9 @@ void print_layout(Printer *printer, const Layout *layout);
 // The T.Buffer(...) of a parameter, and the line that declares a free buffer in `frame`.
 void print_buffer_annotation(Printer *printer, const Buffer *buffer);
 void print_free_buffer(Printer *printer, Frame *frame, const Buffer *buffer);
+
+// The line that matches a parameter which was passed as `handle`.
+void print_parameter_match(Printer *printer, const Buffer *buffer, Text handle);
 
 // The line that allocates or matches a buffer of a block.
 void print_block_buffer(Printer *printer, const Buffer *buffer);

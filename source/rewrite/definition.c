@@ -34,7 +34,7 @@ static void note_carried(Rewriter *rewriter, const Definition *definition) {
     if (rewriter->is_source)
         return;
     note_uses(rewriter, text_of_definition(rewriter, definition));
-    if (definition->kind == DEFINITION_KERNEL && definition->dialect != DIALECT_CANONICAL)
+    if (definition->kind == DEFINITION_KERNEL && !dialect_reads_as_canonical(definition->dialect))
         section->has_old_dialect = true;
     if (has_type_parameters(rewriter->source, definition))
         section->uses.future = true;
@@ -43,10 +43,12 @@ static void note_carried(Rewriter *rewriter, const Definition *definition) {
 static void write_kernel(Rewriter *rewriter, const Definition *kernel, Text margin) {
     const Rewrite *rewrite = rewriter->rewrite;
     const size_t start = rewriter->out->length;
-    const ScriptOptions options = {.margin = margin,
-                                   .module = module_name_of(kernel),
-                                   .source = rewriter->source,
-                                   .as_source = rewriter->is_source};
+    const ScriptOptions options = {
+        .margin = margin,
+        .module = module_name_of(kernel),
+        .source = rewriter->source,
+        .as_source = rewriter->is_source,
+        .dialect = output_dialect(rewriter->reader->document, kernel, rewrite->dialect)};
     const ScriptNeeds needs = rewrite->print_kernel(rewrite->state, kernel, rewriter->out, options);
     convert_endings(rewriter, start);
 

@@ -1,8 +1,9 @@
-#include "parser/dialect.h"
+#include "ir/dialect.h"
 
 static const char *const names[] = {
     [DIALECT_DETECT] = "auto", [DIALECT_0_11] = "0.11", [DIALECT_0_23] = "0.23",
-    [DIALECT_0_24] = "0.24",   [DIALECT_0_26] = "0.26", [DIALECT_NEXT] = "next",
+    [DIALECT_0_24] = "0.24",   [DIALECT_0_26] = "0.26", [DIALECT_0_27] = "0.27",
+    [DIALECT_NEXT] = "next",
 };
 
 const char *dialect_name(Dialect dialect) {
