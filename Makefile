@@ -22,8 +22,16 @@ else ifeq ($(MODE),fuzz)
   BUILD := build/fuzz
   CFLAGS ?= -O1 -g
   MODE_FLAGS := $(SANITIZERS) -fsanitize=fuzzer-no-link
+else ifeq ($(MODE),threads)
+  BUILD := build/threads
+  CFLAGS ?= -O1 -g
+  MODE_FLAGS := -fsanitize=thread
+else ifeq ($(MODE),coverage)
+  BUILD := build/coverage
+  CFLAGS ?= -O1 -g
+  MODE_FLAGS := --coverage -fno-inline
 else
-  $(error MODE is '$(MODE)'; it must be release, debug, sanitized or fuzz)
+  $(error MODE is '$(MODE)'; it must be release, debug, sanitized, fuzz, threads or coverage)
 endif
 
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \

@@ -1,10 +1,8 @@
 // Contexts, their messages, and the two ways in which a public call runs.
-#include <locale.h>
 #include <stdlib.h>
 
 #include "api/library.h"
 #include "source/place.h"
-#include "source/threads.h"
 
 static const IrcMessage NO_MEMORY = {IRC_ERROR, "out of memory", 0, 0};
 
@@ -25,6 +23,9 @@ void irc_context_free(IrcContext *context) {
     arena_free(&context->core.arena);
     diagnostics_free(&context->pending);
     writer_free(&context->out);
+    deep_stack_free(&context->stack);
+    if (context->locale)
+        freelocale(context->locale);
     free(context);
 }
 
@@ -114,30 +115,22 @@ static const void *perform(const Task *task) {
 }
 
 // The host's locale may have another decimal mark than script has.
-static void *perform_in_c_locale(void *argument) {
+static void perform_in_c_locale(void *argument) {
     Task *task = argument;
-    locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!locale) {
-        library_exhausted(task->context);
-        return NULL;
-    }
-    uselocale(locale);
+    locale_t hosts = uselocale(task->context->locale);
     task->result = perform(task);
-    uselocale(LC_GLOBAL_LOCALE);
-    freelocale(locale);
-    return NULL;
+    uselocale(hosts);
 }
 
 const void *library_run(IrcContext *context,
                         const void *(*work)(IrcContext *context, const void *argument),
                         const void *argument) {
-    if (!context)
-        return NULL;
+    ENTER(context, NULL);
+    if (!context->locale)
+        context->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!context->locale)
+        out_of_memory();
     Task task = {context, work, argument, NULL};
-    pthread_t thread = 0;
-    if (start_thread(&thread, perform_in_c_locale, &task) == 0)
-        pthread_join(thread, NULL);
-    else
-        library_exhausted(context);
+    deep_stack_call(&context->stack, perform_in_c_locale, &task);
     return task.result;
 }

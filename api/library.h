@@ -4,10 +4,13 @@
 #ifndef API_LIBRARY_H
 #define API_LIBRARY_H
 
+#include <locale.h>
+
 #include "api/irc.h"
 #include "ir/comments.h"
 #include "ir/stmt.h"
 #include "ir/support/map.h"
+#include "ir/support/stack.h"
 #include "ir/support/writer.h"
 
 struct IrcContext {
@@ -15,6 +18,8 @@ struct IrcContext {
     Diagnostics pending; // of the call that is running
     Text source;         // that their spans refer to
     Writer out;          // here, so that running out of memory cannot leak it
+    DeepStack stack;     // for library_run, as is the C locale
+    locale_t locale;
 
     VECTOR(const IrcMessage *) messages;
     const char *error;

@@ -7,8 +7,8 @@
 
 #include "cli/messages.h"
 #include "cli/paths.h"
+#include "ir/support/stack.h"
 #include "source/lines.h"
-#include "source/threads.h"
 
 enum { MOST_THREADS = 64 };
 

@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/messages.h"
-#include "source/threads.h"
+#include "ir/support/stack.h"
 
 static const struct {
     const char *word;

@@ -4,7 +4,7 @@
 #     make suites ONLY=tests/ir/fold_test.c           one file, or one folder
 #     make suites FILTER='fold/add*' MODE=sanitized   some tests, in any mode
 
-TEST_SOURCES := $(filter-out tests/fuzz/% tests/bench/%,$(call find,tests,*.c))
+TEST_SOURCES := $(filter-out tests/fuzz/% tests/bench/% tests/api/threads.c,$(call find,tests,*.c))
 SUITE_SOURCES := $(filter %_test.c,$(TEST_SOURCES))
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 SUPPORT_OBJECTS := $(call objects,$(filter-out %_test.c,$(TEST_SOURCES)))

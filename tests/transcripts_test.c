@@ -1,8 +1,10 @@
 // Runs every terminal session in the manual, and in the golden files of the commands.
+#include <criterion/criterion.h>
 #include <criterion/parameterized.h>
 #include <glob.h>
 #include <stdio.h>
 
+#include "tests/support/fixture.h"
 #include "tests/support/transcript.h"
 
 enum { LONGEST_PATH = 128, MOST_PAGES = 128 };
@@ -29,7 +31,23 @@ ParameterizedTestParameters(transcripts, manual) {
 }
 
 ParameterizedTest(Page *page, transcripts, manual) {
-    assert_transcript(page->path);
+    const bool has_session = strstr(test_read_file(page->path), "```console") != NULL;
+    cr_assert_eq(assert_transcript(page->path) > 0, has_session, "%s has no command", page->path);
+}
+
+// A parameterized test that is given no page passes, and so does a page of the manual with no
+// command.
+Test(transcripts, are_found) {
+    static Page pages[MOST_PAGES];
+    const char *const patterns[] = {"README.md", "docs/*.md", "tests/golden/*.md"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        size_t sessions = 0;
+        for (size_t page = find_pages(pages, 0, patterns[i]); page-- > 0;)
+            sessions += strstr(test_read_file(pages[page].path), "```console\n$ ") != NULL;
+        cr_expect_gt(sessions, 0, "there is no terminal session in %s", patterns[i]);
+    }
+    cr_assert_lt(find_pages(pages, 0, "docs/*.md"), MOST_PAGES - 1);
+    cr_assert_lt(find_pages(pages, 0, "tests/golden/*.md"), MOST_PAGES);
 }
 
 ParameterizedTestParameters(transcripts, golden) {
