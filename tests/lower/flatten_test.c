@@ -134,7 +134,8 @@ Test(flatten, a_parameter_keeps_its_layout_and_its_alias_has_none) {
                              "    B[()] = A[1, 2]\n"),
         PLAIN "def f(A: T.Buffer((2, 4), \"int32\"" TILE(
             "(2, 4):(1, 2)") "), B: T.Buffer((), \"int32\", layout=None)):\n"
-                             "    B_1 = B.view(1)\n"
+                             "    B_1 = T.decl_buffer((1,), \"int32\", data=B.data, "
+                             "elem_offset=T.int64(0), layout=None)\n"
                              "    A_1 = T.decl_buffer((8,), \"int32\", data=A.data, layout=None)\n"
                              "    B_1[0] = A_1[5]\n");
 }
