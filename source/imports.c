@@ -1,5 +1,7 @@
 #include "source/imports.h"
 
+#include "parser/document/scope.h"
+
 #include <stdlib.h>
 
 #include "source/lines.h"

@@ -1,5 +1,6 @@
 // Which names a Python statement binds. It errs on the side of binding too many: a name that is
 // bound twice has no value, so the cost is a refusal and never a wrong program.
+#include "ir/support/limits.h"
 #include "parser/document/indexer.h"
 
 static Words words_in(const Indexer *indexer, Span span) {
@@ -36,7 +37,7 @@ static void bind_targets(Indexer *indexer, Span targets, PythonScope *scope) {
     }
 }
 
-void bind_parameters(Indexer *indexer, Span span, PythonScope *scope) {
+static void bind_parameters(Indexer *indexer, Span span, PythonScope *scope) {
     bool starts_parameter = false;
     for (Words words = words_in(indexer, span); !words_at(&words, TOKEN_END);) {
         const Token token = words.token;
@@ -201,7 +202,7 @@ static void bind_header(Indexer *indexer, Span header, PythonScope *scope) {
         bind_targets(indexer, words_skip_to(&words, TOKEN_IF), scope);
 }
 
-bool bind_statements(Indexer *indexer, Words words, Place place) {
+static bool bind_any_statements(Indexer *indexer, Words words, Place place) {
     Span header = {0};
     const bool is_compound =
         starts_compound_statement(&words) && holds(words, TOKEN_COLON, &header);
@@ -214,4 +215,87 @@ bool bind_statements(Indexer *indexer, Words words, Place place) {
         bind_simple_statement(indexer, words_skip_to(&words, TOKEN_SEMICOLON), place);
     while (words_accept(&words, TOKEN_SEMICOLON));
     return is_compound;
+}
+
+void bind_statements(Indexer *indexer, Words words, Place place) {
+    bind_any_statements(indexer, words, place);
+}
+
+void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span) {
+    const Span name_span = header.token.span;
+    const OuterName meaning = span.end > 0
+                                  ? (OuterName){.kind = OUTER_FUNCTION, .span = span}
+                                  : (OuterName){.kind = OUTER_NEEDS_PYTHON, .span = name_span};
+    if (words_at(&header, TOKEN_NAME))
+        python_scope_bind(indexer->arena, scope, words_take_name(&header, indexer->arena), meaning);
+}
+
+// A block of the Python around the kernels.
+typedef struct {
+    uint32_t columns; // of the line that opens it
+    PythonScope *scope;
+    OuterName *function;
+} PythonBlock;
+
+struct PythonBlocks {
+    PythonBlock items[LIMIT_NESTED_BLOCKS + 1];
+    size_t depth;
+    bool is_decorated, after_decorator;
+    uint32_t start;
+};
+
+void begin_python(Indexer *indexer, PythonScope *file) {
+    indexer->blocks = ARENA_NEW(indexer->arena, PythonBlocks);
+    indexer->blocks->items[0].scope = file;
+}
+
+PythonScope *enter_line(Indexer *indexer) {
+    PythonBlocks *blocks = indexer->blocks;
+    for (; blocks->depth > 0 && blocks->items[blocks->depth].columns >= indexer->line.columns;
+         blocks->depth--)
+        if (blocks->items[blocks->depth].function)
+            blocks->items[blocks->depth].function->span.end = indexer->line.start;
+    blocks->is_decorated = blocks->after_decorator;
+    blocks->after_decorator = false;
+    if (!blocks->is_decorated)
+        blocks->start = indexer->line.start;
+    return blocks->items[blocks->depth].scope;
+}
+
+static void open_block(Indexer *indexer, PythonBlock block) {
+    block.columns = indexer->line.columns;
+    if (indexer->blocks->depth < LIMIT_NESTED_BLOCKS)
+        indexer->blocks->items[++indexer->blocks->depth] = block;
+}
+
+static void open_function_or_class(Indexer *indexer, Words words, PythonScope *scope,
+                                   PythonScopeKind kind) {
+    PythonBlock block = {.scope = python_scope_new(indexer->arena, kind, scope)};
+    const bool is_macro = kind == PYTHON_FUNCTION && indexer->blocks->is_decorated;
+    const Span span = {indexer->blocks->start, (uint32_t)indexer->document->source.length};
+    bind_function(indexer, words, scope, is_macro ? span : (Span){0});
+    Words name = words;
+    OuterName *bound = text_map_get(&scope->names, words_take_name(&name, indexer->arena));
+    block.function = bound && bound->kind == OUTER_FUNCTION ? bound : NULL;
+    const Span signature = words_skip_to(&words, TOKEN_COLON);
+    if (kind == PYTHON_FUNCTION)
+        bind_parameters(indexer, signature, block.scope);
+    if (words_accept(&words, TOKEN_COLON))
+        bind_statements(indexer, words, (Place){block.scope, false});
+    open_block(indexer, block);
+}
+
+void bind_line(Indexer *indexer) {
+    PythonBlocks *blocks = indexer->blocks;
+    const Place place = {blocks->items[blocks->depth].scope, blocks->depth == 0};
+    const Words statement = line_words(indexer);
+    Words words = statement;
+    words_accept_text(&words, "async");
+    if (words_accept(&words, TOKEN_DEF))
+        open_function_or_class(indexer, words, place.scope, PYTHON_FUNCTION);
+    else if (words_accept_text(&words, "class"))
+        open_function_or_class(indexer, words, place.scope, PYTHON_CLASS);
+    else if (bind_any_statements(indexer, statement, place))
+        open_block(indexer, (PythonBlock){.scope = place.scope});
+    blocks->after_decorator = words_at(&statement, TOKEN_AT);
 }

@@ -23,16 +23,15 @@ static DefinitionKind kind_of_decorator(Indexer *indexer, const PythonScope *sco
 
     const bool is_renamed = outer.kind == OUTER_IMPORT && text_equal(root, path);
     const Text name = last_component(is_renamed ? imported : path);
-    if (text_is(name, "prim_func"))
+    const bool is_tensor_script = text_is(root, "T") || text_is(root, "Ts") ||
+                                  path_has(imported, "tirx") || path_has(imported, "s_tir");
+    if (text_is(name, "prim_func") || (text_is(name, "jit") && is_tensor_script))
         return DEFINITION_KERNEL;
     if (text_is(name, "ir_module"))
         return DEFINITION_MODULE;
     if (!text_is(name, "function"))
         return DEFINITION_OTHER;
-    if (text_is(root, "T") || text_is(root, "Ts") || path_has(imported, "tirx") ||
-        path_has(imported, "s_tir"))
-        return DEFINITION_KERNEL;
-    return DEFINITION_RELAX;
+    return is_tensor_script ? DEFINITION_KERNEL : DEFINITION_RELAX;
 }
 
 static bool at_decorator(const Indexer *indexer) {
@@ -88,15 +87,6 @@ static Definition read_function(Indexer *indexer, DefinitionKind kind, const Pyt
     Definition definition = read_head(indexer, kind, scope);
     finish(indexer, &definition, skip_block(indexer, columns));
     return definition;
-}
-
-void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span) {
-    const Span name_span = header.token.span;
-    const OuterName meaning = span.end > 0
-                                  ? (OuterName){.kind = OUTER_FUNCTION, .span = span}
-                                  : (OuterName){.kind = OUTER_NEEDS_PYTHON, .span = name_span};
-    if (words_at(&header, TOKEN_NAME))
-        python_scope_bind(indexer->arena, scope, words_take_name(&header, indexer->arena), meaning);
 }
 
 // Of several decorators, those above a kernel's own are text between the members.

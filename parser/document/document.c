@@ -5,102 +5,19 @@
 #include "parser/document/encoding.h"
 #include "parser/document/indexer.h"
 
-// A block of the Python around the kernels.
-typedef struct {
-    uint32_t columns; // of the line that opens it
-    PythonScope *scope;
-
-    // A decorated function may be a macro, and is bound when its end is known.
-    Span name;
-    uint32_t start;
-} PythonBlock;
-
-typedef struct {
-    Indexer *indexer;
-    PythonScope *file;
-    PythonBlock blocks[LIMIT_NESTED_BLOCKS];
-    size_t depth;
-    uint32_t end; // of the last line of code
-
-    bool is_decorated; // the lines since `decorators_start` are all decorators
-    uint32_t decorators_start;
-} Walk;
-
-static PythonScope *current_scope(const Walk *walk) {
-    return walk->depth > 0 ? walk->blocks[walk->depth - 1].scope : walk->file;
-}
-
-static void close_blocks(Walk *walk, uint32_t columns) {
-    while (walk->depth > 0 && walk->blocks[walk->depth - 1].columns >= columns) {
-        const PythonBlock *block = &walk->blocks[--walk->depth];
-        if (block->name.end > 0)
-            bind_function(walk->indexer, words_over(walk->indexer->document->source, block->name),
-                          current_scope(walk), (Span){block->start, walk->end});
-    }
-}
-
-// Text that is nested more deeply than Python allows is not Python, and is taken to be flat.
-static void open_block(Walk *walk, PythonBlock block) {
-    block.columns = walk->indexer->line.columns;
-    if (walk->depth < COUNT_OF(walk->blocks))
-        walk->blocks[walk->depth++] = block;
-}
-
-// `words` is at the name.
-static void open_function_or_class(Walk *walk, Words words, PythonScopeKind kind) {
-    Indexer *indexer = walk->indexer;
-    PythonBlock block = {.scope = python_scope_new(indexer->arena, kind, current_scope(walk))};
-    if (kind == PYTHON_FUNCTION && walk->is_decorated) {
-        block.name = words.token.span;
-        block.start = walk->decorators_start;
-    } else {
-        bind_function(indexer, words, current_scope(walk), (Span){0});
-    }
-    const Span signature = words_skip_to(&words, TOKEN_COLON);
-    if (kind == PYTHON_FUNCTION)
-        bind_parameters(indexer, signature, block.scope);
-    if (words_accept(&words, TOKEN_COLON))
-        bind_statements(indexer, words, (Place){block.scope, false});
-    open_block(walk, block);
-}
-
-static void read_python_line(Walk *walk) {
-    Indexer *indexer = walk->indexer;
-    const Place place = {current_scope(walk), walk->depth == 0};
-    const Words statement = line_words(indexer);
-    Words words = statement;
-    words_accept_text(&words, "async");
-    if (words_accept(&words, TOKEN_DEF))
-        open_function_or_class(walk, words, PYTHON_FUNCTION);
-    else if (words_accept_text(&words, "class"))
-        open_function_or_class(walk, words, PYTHON_CLASS);
-    else if (bind_statements(indexer, statement, place))
-        open_block(walk, (PythonBlock){.scope = place.scope});
-
-    if (!walk->is_decorated)
-        walk->decorators_start = indexer->line.start;
-    walk->is_decorated = words_at(&statement, TOKEN_AT);
-    walk->end = indexer->line.end;
-}
-
 static void walk_lines(Indexer *indexer, PythonScope *file) {
     const Line *line = &indexer->line;
-    Walk walk = {.indexer = indexer, .file = file};
+    begin_python(indexer, file);
     while (line->kind != LINE_END_OF_FILE) {
         follow_pragmas(indexer);
         if (line->kind == LINE_CODE) {
-            close_blocks(&walk, line->columns);
-            if (read_definition(indexer, current_scope(&walk))) {
-                walk.end = indexer->definitions.items[indexer->definitions.count - 1].span.end;
-                walk.is_decorated = false;
+            if (read_definition(indexer, enter_line(indexer)))
                 continue;
-            }
-            read_python_line(&walk);
+            bind_line(indexer);
         }
         note_generated_line(indexer, file);
         next_line(indexer);
     }
-    close_blocks(&walk, 0);
 }
 
 static void skip_comments(Indexer *indexer) {

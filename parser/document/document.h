@@ -87,28 +87,4 @@ const Document *document_index(Context *context, Text source, Dialect dialect);
 // The member of a module with this name, or NULL. It takes constant time.
 const Definition *document_member(const Definition *module, Text name);
 
-typedef enum {
-    OUTER_UNBOUND,
-    OUTER_IMPORT,       // `path`, such as "tvm.script.tirx"; a dump's header counts as imports
-    OUTER_VALUE,        // assigned once and unindented, from the expression at `span`
-    OUTER_TYPE_VAR,     // a symbolic size: TypeVar(`path`), at `span`
-    OUTER_FUNCTION,     // the decorated `def` at `span`, which may be a T.inline or a T.macro
-    OUTER_MODULE,       // `module`
-    OUTER_NEEDS_PYTHON, // bound at `span`, in a way that only running Python could follow
-} OuterKind;
-
-typedef struct {
-    OuterKind kind;
-    Span span;
-    Text path;
-    int element; // of an OUTER_VALUE: its place in `M, N = 4, 8`, or -1 if it is the whole
-    const Definition *module;
-    const PythonScope *scope; // where it is bound, and so where the names that it uses are found
-} OuterName;
-
-// What `name` means to code that stands in `scope`, at `offset`. A name that nothing binds is
-// OUTER_UNBOUND, even T.
-OuterName document_resolve(const Document *document, const PythonScope *scope, uint32_t offset,
-                           Text name);
-
 #endif

@@ -1,5 +1,5 @@
-// The state of one indexing, shared by the files that do its parts. document.c walks the lines and
-// keeps track of Python's blocks; definition.c takes over at a kernel or a module.
+// The state of one indexing, shared by the files that do its parts. document.c walks the lines,
+// bindings.c keeps track of Python's blocks, and definition.c takes over at a kernel or a module.
 #ifndef PARSER_DOCUMENT_INDEXER_H
 #define PARSER_DOCUMENT_INDEXER_H
 
@@ -24,12 +24,15 @@ typedef struct {
     PythonScope *body;
 } OpenModule;
 
+typedef struct PythonBlocks PythonBlocks;
+
 typedef struct {
     Context *context;
     Arena *arena;
     Document *document;
     Definitions definitions;
     VECTOR(OpenModule) modules;
+    PythonBlocks *blocks; // those that the line stands in
 
     Scanner scanner;
     Line line; // the next one to be looked at
@@ -71,11 +74,19 @@ void note_generated_line(Indexer *indexer, PythonScope *file);
 
 // bindings.c
 
-// Binds the names of a line that is no `def` or `class`. Returns whether it opens a block.
-bool bind_statements(Indexer *indexer, Words words, Place place);
+void begin_python(Indexer *indexer, PythonScope *file);
 
-// Binds each name that `span` could assign, as the parameters of a `def`, to no known value.
-void bind_parameters(Indexer *indexer, Span span, PythonScope *scope);
+// Closes the blocks of Python that the line is not in, and gives the scope that it is in.
+PythonScope *enter_line(Indexer *indexer);
+
+// Binds the names of that line, if it starts no definition, and opens its block.
+void bind_line(Indexer *indexer);
+
+// Binds the names of a line that is no `def` or `class`, and opens no block.
+void bind_statements(Indexer *indexer, Words words, Place place);
+
+// Binds the name of the `def` or `class` at `header`. `span` is all of a function, or empty.
+void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span);
 
 // imports.c
 
@@ -86,9 +97,6 @@ void bind_import(Indexer *indexer, Words words, Place place);
 
 // If the line is the decorator of a kernel or a module, reads all of that and returns true.
 bool read_definition(Indexer *indexer, PythonScope *scope);
-
-// Binds the name of the `def` or `class` at `header`. `span` is all of a decorated one, or empty.
-void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span);
 
 // Ties modules and their members together, once no definition will move.
 void link_definitions(Indexer *indexer, PythonScope *file);

@@ -4,7 +4,7 @@
 #define PARSER_ELABORATE_VALUE_H
 
 #include "ir/stmt.h"
-#include "parser/document/document.h"
+#include "parser/document/scope.h"
 
 typedef struct Value Value;
 typedef struct Closure Closure;

@@ -1,4 +1,4 @@
-#include "parser/document/document.h"
+#include "parser/document/scope.h"
 #include "tests/support/fixture.h"
 
 #define KERNEL "@T.prim_func\ndef f():\n    pass\n"
@@ -159,7 +159,7 @@ Test(document, a_name_has_a_value_only_if_assigned_once_and_unindented) {
         {"n = 4\ndef g(n): n = 5\nf(n=3)\nx.n = 2", "4 @-1"},
         {"n = TypeVar('size')\nn = TypeVar('size')", "size"},
         {"from a.b import (c,\n  d as n)", "a.b.d"},
-        {"@T.inline\ndef n():\n  pass\n# after", "@T.inline\ndef n():\n  pass"},
+        {"@T.inline\ndef n():\n  pass\n# after", "@T.inline\ndef n():\n  pass\n# after\n"},
         {"m = n", "unbound"},
         {"n = 4\nn = 5", "python"},
         {"n = 4\nn += 1", "python"},
