@@ -5,7 +5,7 @@
 #include "ir/fold.h"
 #include "ir/op/op.h"
 #include "ir/visit.h"
-#include "lower/flat/address.h"
+#include "lower/address.h"
 #include "lower/passes.h"
 
 // The axes of a matched buffer are the last ones of its region.

@@ -14,7 +14,7 @@ const Function *lower_layouts(Lowering *lowering, const Function *function);
 const Function *flatten_buffers(Lowering *lowering, const Function *function);
 const Function *plan_storage(Lowering *lowering, const Function *function);
 
-// The rest is in tools.c.
+// The rest is in passes.c.
 
 // Whether any statement passes the test. No expression is entered, so a pass can find out cheaply
 // that it has nothing to do.

@@ -5,9 +5,9 @@
 #include "ir/fold.h"
 #include "ir/op/op.h"
 #include "ir/visit.h"
-#include "lower/flat/address.h"
+#include "lower/address.h"
 #include "lower/passes.h"
-#include "lower/transform/index_map.h"
+#include "lower/index_map.h"
 
 // Does one transform, on every buffer that has its name.
 typedef struct {

@@ -1,6 +1,5 @@
 #include "analysis/check/survey.h"
 
-#include "ir/arith/condition.h"
 #include "ir/fold.h"
 #include "ir/op/op.h"
 #include "ir/visit.h"

@@ -71,4 +71,15 @@ typedef struct {
 // variables: for i in range(n), those of i * m + j are j and (n - 1) * m + j if m >= 0 is known.
 Extremes facts_extremes(Facts *facts, const Expr *expr, VarList vars);
 
+// What is inside any T.likely.
+const Expr *condition_without_hint(const Expr *condition);
+
+// `kind` is a comparison.
+typedef void ComparisonHandler(void *state, const Expr *left, ExprKind kind, const Expr *right);
+
+// Calls the handler for each comparison that is true when the condition is true or, with `holds`
+// false, when it is false. It goes through `not`, a true `and`, and a false `or`.
+void condition_for_each_comparison(const Expr *condition, bool holds, ComparisonHandler *handler,
+                                   void *state);
+
 #endif

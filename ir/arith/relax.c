@@ -2,7 +2,6 @@
 // expression in which nothing moves comes back as that point, untouched.
 #include "ir/arith/relax.h"
 
-#include "ir/arith/condition.h"
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/op/op.h"

@@ -3,7 +3,7 @@
 // must not overflow where the old ones could not.
 #include "ir/arith/simplify.h"
 
-#include "ir/arith/known.h"
+#include "ir/arith/normal_form.h"
 #include "ir/fold.h"
 
 // A written digit or a shared factor can open the way to one more rule when it is read again.

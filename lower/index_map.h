@@ -1,6 +1,6 @@
 // The map of a layout transform: integer arithmetic from the indices of a buffer to new ones.
-#ifndef LOWER_TRANSFORM_INDEX_MAP_H
-#define LOWER_TRANSFORM_INDEX_MAP_H
+#ifndef LOWER_INDEX_MAP_H
+#define LOWER_INDEX_MAP_H
 
 #include "ir/arith/facts.h"
 
@@ -9,8 +9,6 @@ typedef struct {
     ExprList results;
     uint64_t axis_separators; // as in Buffer
 } IndexMap;
-
-// index_map.c
 
 // Reads the lambda of a LayoutTransform. Returns NULL, or says what is wrong with it.
 const char *index_map_read(Context *context, const Expr *lambda, IndexMap *map);
@@ -32,8 +30,6 @@ MapImage index_map_image(Context *context, const IndexMap *map, ExprList shape);
 
 // The extent that a result needs, or NULL if it may be negative or has no known bound.
 const Expr *image_extent(const MapImage *image, size_t axis);
-
-// injective.c
 
 // Returns NULL if no two elements go to one place, and otherwise what there is to say about it.
 const char *image_collision(const MapImage *image);

@@ -1,7 +1,7 @@
 // The plan of a function's storage: which allocations share one, when each is live, and where in it
 // each lies.
-#ifndef LOWER_STORAGE_PLAN_H
-#define LOWER_STORAGE_PLAN_H
+#ifndef LOWER_LIVENESS_H
+#define LOWER_LIVENESS_H
 
 #include "ir/stmt.h"
 #include "ir/support/map.h"
@@ -30,7 +30,7 @@ typedef struct {
 
 typedef VECTOR(Pool *) PoolVector;
 
-// liveness.c: finds the pools, and the life of each tensor.
+// Finds the pools, and the life of each tensor.
 PoolVector find_pools(Context *context, const Function *function);
 
 // packing.c: gives each tensor an offset, and the pool its size. Returns the most bytes that are

@@ -5,10 +5,10 @@
 // - Once its address is taken, it lives to the end of the body that defines it.
 // - If several threads can reach it, it lives for ever: no statement tells when the last of them
 //   has finished reading.
+#include "lower/liveness.h"
 #include "ir/op/op.h"
 #include "ir/visit.h"
-#include "lower/flat/address.h"
-#include "lower/storage/plan.h"
+#include "lower/address.h"
 
 // No sum of the sizes and alignments in a function can then leave int64.
 #define LARGEST_TENSOR (INT64_C(1) << 36)

@@ -4,11 +4,13 @@
 //
 // Values are true integers, of no dtype. Sums and atoms are immutable, live in the working memory
 // of a Facts, and are valid where its facts hold. A coefficient that leaves int64 does not wrap: it
-// fails the question that is being answered (see known.h).
-#ifndef IR_ARITH_SUM_H
-#define IR_ARITH_SUM_H
+// fails the question that is being answered.
+#ifndef IR_ARITH_NORMAL_FORM_H
+#define IR_ARITH_NORMAL_FORM_H
 
 #include "ir/arith/facts.h"
+#include "ir/support/checked.h"
+#include "ir/support/map.h"
 
 // What keeps the work linear in the size of an expression. Past these, less is simplified.
 enum {
@@ -97,7 +99,7 @@ static inline AtomList term_factors(const Term *term) {
     return (AtomList){&term->atom, term->atom != NULL};
 }
 
-// atom.c: making atoms and comparing them. These apply no rule.
+// sum.c: making atoms and comparing them. These apply no rule.
 
 const Atom *atom_var(Facts *facts, const Expr *var);
 const Atom *atom_leaf(Facts *facts, const Expr *expr, Bounds bounds, int64_t divisor);
@@ -113,7 +115,7 @@ bool atom_is_inner(const Atom *a, const Atom *b);
 
 Traits sum_traits(Sum sum);
 
-// sum.c: adding.
+// Adding.
 
 // Collects like terms. Start from {.facts = ...}.
 typedef struct {
@@ -145,7 +147,7 @@ int64_t sum_coefficient(Facts *facts, Sum sum, const Atom *atom);
 // The greatest common divisor of the coefficients, without the constant.
 int64_t sum_content(Sum sum);
 
-// product.c: multiplying, and dividing where nothing is left over.
+// Multiplying, and dividing where nothing is left over.
 
 // The sum as one term, in parentheses if it needs them.
 Term sum_as_term(Facts *facts, Sum sum);
@@ -189,7 +191,7 @@ static inline Truth truth_not(Truth truth) {
 // Compares a difference with 0.
 Truth sum_decide(Facts *facts, Sum difference, ExprKind comparison);
 
-// rules.c and join.c: the operations, with the rules applied.
+// rules.c: the operations, with the rules applied.
 
 // For the kinds from EXPR_MUL to EXPR_SHIFT_RIGHT.
 Sum sum_binary(Facts *facts, ExprKind operation, Sum left, Sum right);
@@ -203,7 +205,7 @@ bool sum_has_room(Facts *facts, Sum sum);
 // Puts quotients and remainders back together, and finishes the sum.
 Sum adder_join(Adder *adder);
 
-// read.c and write.c: from expressions and back.
+// convert.c: from expressions and back.
 
 Sum sum_read(Facts *facts, const Expr *expr);
 Truth condition_decide(Facts *facts, const Expr *condition);
@@ -216,5 +218,111 @@ const Expr *sum_write(Facts *facts, Sum sum, DType dtype);
 
 // simplify.c: the same node, over simplified operands.
 const Expr *simplify_operands(Facts *facts, const Expr *expr);
+
+// The inside of a Facts: what is known of each variable, and the working memory for sums. That
+// memory is a stack. A question gives back all that it took, and a fact keeps its share until it is
+// forgotten, so a long function needs no more than its largest index does.
+
+// Only a variable's latest limits are kept in view, so that many assertions cost linear time.
+enum { MOST_LIMITS = 12 };
+
+// A sum that is not negative. It is filed under the innermost variable of `lead`, its innermost
+// atom, and so limits that atom in terms of those of outer scopes.
+typedef struct Limit Limit;
+struct Limit {
+    Sum sum;
+    Term lead;
+    const Limit *earlier;
+};
+
+typedef struct {
+    Bounds bounds;
+    int64_t divisor;
+    uint32_t level; // as in Traits
+    bool varies;
+    bool is_fixed;        // it counts from bounds.min, for one iteration
+    const Sum *min, *max; // of its range or value, or NULL
+    const Limit *limits;
+} Known;
+
+typedef struct {
+    const Var *var;
+    const Known *before;
+} Change;
+
+struct Facts {
+    Context *context;
+    PointerMap known; // Var to Known
+    VECTOR(Change) changes;
+
+    // The stack is a series of blocks, of which only the last is still filled. `top`, and `start`
+    // and `end` for that block, count bytes from the bottom of the first.
+    char *block;
+    size_t start, top, end;
+
+    // Of the question that is being answered.
+    DType dtype; // in which its answer will be computed
+    bool failed; // a number was too large, so whatever was worked out means nothing
+};
+
+// One question may be asked within another.
+typedef struct {
+    size_t top;
+    DType dtype;
+    bool failed;
+} Question;
+
+static inline Question question_begin(Facts *facts, DType dtype) {
+    const Question outer = {facts->top, facts->dtype, facts->failed};
+    facts->dtype = dtype;
+    facts->failed = false;
+    return outer;
+}
+
+static inline void facts_release(Facts *facts, size_t top) {
+    facts->top = top > facts->start ? top : facts->start;
+}
+
+// Frees every sum that was made since the beginning. Returns whether the answer stands.
+static inline bool question_end(Facts *facts, Question outer) {
+    const bool stands = !facts->failed;
+    facts_release(facts, outer.top);
+    facts->dtype = outer.dtype;
+    facts->failed = outer.failed;
+    return stands;
+}
+
+void facts_grow(Facts *facts, size_t size);
+
+// The size is a multiple of 8.
+static inline void *facts_allocate(Facts *facts, size_t size) {
+    if (size >= facts->end - facts->top)
+        facts_grow(facts, size);
+    void *memory = facts->block + (facts->top - facts->start);
+    facts->top += size;
+    return memory;
+}
+
+#define FACTS_ARRAY(facts, Type, count) ((Type *)facts_allocate(facts, sizeof(Type) * (count)))
+
+// NULL if nothing is known.
+static inline const Known *facts_known(const Facts *facts, const Var *var) {
+    return var ? pointer_map_get(&facts->known, var) : NULL;
+}
+
+// The limits that may have this atom as their lead, the latest first.
+static inline const Limit *facts_limits(const Facts *facts, const Atom *atom) {
+    const Known *known = facts_known(facts, atom->traits.innermost);
+    return known ? known->limits : NULL;
+}
+
+// INT64_MIN counts as too large, so that every number here can be negated. What is returned then
+// is 1, which is harmless even as a divisor.
+static inline int64_t fitting(Facts *facts, int64_t value) {
+    if (value != TOO_LARGE && value != INT64_MIN)
+        return value;
+    facts->failed = true;
+    return 1;
+}
 
 #endif

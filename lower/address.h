@@ -1,10 +1,37 @@
 // Where the elements of a buffer lie, as expressions: the address of one, and the extent of a flat
 // buffer that holds them all. ir/layout/placement.h says the same in numbers, and is kept apart so
 // that each can check the other.
-#ifndef LOWER_FLAT_ADDRESS_H
-#define LOWER_FLAT_ADDRESS_H
+#ifndef LOWER_ADDRESS_H
+#define LOWER_ADDRESS_H
 
-#include "lower/flat/indexer.h"
+#include "ir/arith/facts.h"
+
+// Builds index arithmetic in one signed dtype, such that nothing wraps: constants fold only while
+// they fit, and a result whose steps may leave 32 bits is computed in 64.
+typedef struct {
+    Context *context;
+    Facts *facts;
+    DType dtype;
+    bool past_int64; // some constant was
+} Indexer;
+
+// One whose dtype holds the fields of the buffer, and the product of its constant extents.
+Indexer indexer_for(Context *context, Facts *facts, const Buffer *buffer);
+
+// Widens the dtype if this operand has 64 bits.
+void indexer_admit(Indexer *indexer, const Expr *operand);
+
+const Expr *index_number(Indexer *indexer, int64_t value);
+
+// Either operand may be of any integer dtype, and either may be a vector.
+const Expr *index_binary(Indexer *indexer, ExprKind kind, const Expr *left, const Expr *right);
+
+// left * scale + addend
+const Expr *index_scaled_sum(Indexer *indexer, const Expr *left, const Expr *scale,
+                             const Expr *addend);
+
+// Simplifies, and widens the result if it needs that.
+const Expr *index_finish(Indexer *indexer, const Expr *index);
 
 static inline bool has_own_layout(const Buffer *buffer) {
     return buffer->layout && !buffer->default_layout;
@@ -21,15 +48,13 @@ static inline bool starts_group(const Buffer *buffer, size_t axis) {
     return axis == 0 || (buffer->axis_separators >> axis & 1);
 }
 
-// address.c. The indexer comes from indexer_for, and the layout names no axis but memory.
+// The indexer comes from indexer_for, and the layout names no axis but memory.
 
 // In elements from the data pointer, whatever the axis separators.
 const Expr *element_address(Indexer indexer, const Buffer *buffer, ExprList indices);
 
 // One index for each group of axes.
 ExprList flat_indices(Indexer indexer, const Buffer *buffer, ExprList indices);
-
-// extent.c
 
 // One extent for each group of axes, which covers every address. Reports a buffer that has none.
 ExprList flat_shape(Context *context, Facts *facts, const Buffer *buffer);

@@ -1,7 +1,9 @@
+// What several passes need: finding a statement, appending one, binding a value that may not be
+// copied, and folding what a replacement has made constant.
+#include "lower/passes.h"
 #include "ir/arith/bounds.h"
 #include "ir/fold.h"
 #include "ir/visit.h"
-#include "lower/passes.h"
 
 enum { LARGEST_COPY = 400 };
 

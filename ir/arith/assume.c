@@ -1,8 +1,8 @@
 // Records what holds in a scope. A variable has constant bounds, a divisor, and a list of limits:
 // sums that are not negative. Each change is logged, so leaving a scope undoes just its own.
-#include "ir/arith/known.h"
+#include "ir/arith/normal_form.h"
 
-#include "ir/arith/condition.h"
+#include "ir/op/op.h"
 
 enum { FIRST_BLOCK = 4096, LONGEST_LIMIT = 16 };
 
@@ -317,5 +317,32 @@ void facts_enter(Facts *facts, const Stmt *stmt) {
         break;
     default:
         break;
+    }
+}
+
+// The one place that knows which parts of a condition can be relied on in each branch.
+
+const Expr *condition_without_hint(const Expr *condition) {
+    while (expr_calls(condition, OP_LIKELY) && condition->call.arguments.count == 1)
+        condition = condition->call.arguments.items[0];
+    return condition;
+}
+
+void condition_for_each_comparison(const Expr *condition, bool holds, ComparisonHandler *handler,
+                                   void *state) {
+    static const ExprKind opposites[] = {
+        [EXPR_EQ] = EXPR_NE, [EXPR_NE] = EXPR_EQ, [EXPR_LT] = EXPR_GE,
+        [EXPR_LE] = EXPR_GT, [EXPR_GT] = EXPR_LE, [EXPR_GE] = EXPR_LT,
+    };
+    condition = condition_without_hint(condition);
+    const ExprKind kind = condition->kind;
+    if (kind == EXPR_NOT) {
+        condition_for_each_comparison(condition->operand, !holds, handler, state);
+    } else if (kind == (holds ? EXPR_AND : EXPR_OR)) {
+        condition_for_each_comparison(condition->binary.left, holds, handler, state);
+        condition_for_each_comparison(condition->binary.right, holds, handler, state);
+    } else if (expr_kind_is_comparison(kind)) {
+        handler(state, condition->binary.left, holds ? kind : opposites[kind],
+                condition->binary.right);
     }
 }

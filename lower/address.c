@@ -1,0 +1,469 @@
+// Three parts: arithmetic that cannot wrap; the address of an element; and the extent of a flat
+// buffer. Both passes that flatten, and lower-match-buffer, get their addresses here.
+#include "lower/address.h"
+
+#include <inttypes.h>
+
+#include "ir/arith/simplify.h"
+#include "ir/fold.h"
+#include "ir/layout/algebra.h"
+#include "ir/support/limits.h"
+
+void indexer_admit(Indexer *indexer, const Expr *operand) {
+    if (operand->dtype.bits == 64 || (operand->kind == EXPR_INT && operand->integer > INT32_MAX))
+        indexer->dtype = INT64_DTYPE;
+}
+
+// An index is less than its extent, but nothing keeps an unsigned field within 31 bits.
+static void admit_field(Indexer *indexer, const Expr *field) {
+    indexer_admit(indexer, field);
+    if (field->kind != EXPR_INT && dtype_equal(field->dtype, UINT32_DTYPE))
+        indexer->dtype = INT64_DTYPE;
+}
+
+static void admit_layout(Indexer *indexer, const Layout *layout) {
+    for (size_t i = 0; i < layout->shard.count; i++) {
+        admit_field(indexer, layout->shard.items[i].extent);
+        admit_field(indexer, layout->shard.items[i].stride);
+    }
+    for (size_t i = 0; i < layout->offset_count; i++)
+        admit_field(indexer, layout->offsets[i].value);
+    const Swizzle *swizzle = &layout->swizzle;
+    if (layout->swizzled && swizzle->per_element + swizzle->atom_len + swizzle->swizzle_len > 30)
+        indexer->dtype = INT64_DTYPE;
+}
+
+Indexer indexer_for(Context *context, Facts *facts, const Buffer *buffer) {
+    Indexer indexer = {context, facts, .dtype = INT32_DTYPE};
+    int64_t count = 1;
+    for (size_t i = 0; i < buffer->shape.count; i++) {
+        const Expr *extent = buffer->shape.items[i];
+        admit_field(&indexer, extent);
+        if (extent->kind == EXPR_INT && extent->integer > 0)
+            indexer.past_int64 |= __builtin_mul_overflow(count, extent->integer, &count);
+    }
+    if (count > INT32_MAX || indexer.past_int64)
+        indexer.dtype = INT64_DTYPE;
+    for (size_t i = 0; i < buffer->strides.count; i++)
+        admit_field(&indexer, buffer->strides.items[i]);
+    if (!expr_is_int(buffer->elem_offset, 0))
+        admit_field(&indexer, buffer->elem_offset);
+    if (buffer->layout && !buffer->default_layout)
+        admit_layout(&indexer, buffer->layout);
+    return indexer;
+}
+
+const Expr *index_number(Indexer *indexer, int64_t value) {
+    if (value != (int32_t)value)
+        indexer->dtype = INT64_DTYPE;
+    return expr_int(indexer->context, indexer->dtype, value);
+}
+
+// A cast around 32-bit arithmetic would come too late, so simplify_as moves it to the leaves.
+static const Expr *converted(Indexer *indexer, const Expr *operand) {
+    const DType dtype = dtype_with_lanes(indexer->dtype, operand->dtype.lanes);
+    if (dtype_equal(operand->dtype, dtype))
+        return operand;
+    if (operand->kind == EXPR_INT)
+        return expr_int(indexer->context, dtype, operand->integer);
+    if (dtype_wraps(operand->dtype))
+        return expr_cast(indexer->context, dtype, operand);
+    return simplify_as(indexer->facts, operand, dtype);
+}
+
+static bool compute(ExprKind kind, int64_t left, int64_t right, int64_t *result) {
+    if (kind == EXPR_MUL)
+        return !__builtin_mul_overflow(left, right, result);
+    return kind == EXPR_ADD ? !__builtin_add_overflow(left, right, result)
+                            : !__builtin_sub_overflow(left, right, result);
+}
+
+const Expr *index_binary(Indexer *indexer, ExprKind kind, const Expr *left, const Expr *right) {
+    if (kind <= EXPR_MUL && left->kind == EXPR_INT && right->kind == EXPR_INT) {
+        int64_t result;
+        const bool fits = compute(kind, left->integer, right->integer, &result);
+        indexer->past_int64 |= !fits;
+        return index_number(indexer, fits ? result : 1);
+    }
+    indexer_admit(indexer, left);
+    indexer_admit(indexer, right);
+    left = converted(indexer, left);
+    right = converted(indexer, right);
+    if (kind >= EXPR_DIV && kind <= EXPR_FLOOR_MOD && expr_is_int(right, 0))
+        return index_number(indexer, 0); // of an empty buffer, which no access reaches
+
+    // The folder sees no constant in a broadcast.
+    if (expr_is_int(right, kind == EXPR_MUL) && kind <= EXPR_MUL)
+        return left;
+    if (expr_is_int(left, 0) && kind == EXPR_ADD)
+        return right;
+    return fold_binary(indexer->context, kind, left, right);
+}
+
+const Expr *index_scaled_sum(Indexer *indexer, const Expr *left, const Expr *scale,
+                             const Expr *addend) {
+    return index_binary(indexer, EXPR_ADD, index_binary(indexer, EXPR_MUL, left, scale), addend);
+}
+
+const Expr *index_finish(Indexer *indexer, const Expr *index) {
+    if (dtype_is_index(dtype_element(index->dtype))) {
+        indexer_admit(indexer, index);
+        index = converted(indexer, index);
+    }
+    index = simplify(indexer->facts, index);
+    if (dtype_equal(dtype_element(index->dtype), INT32_DTYPE) &&
+        facts_may_overflow(indexer->facts, index))
+        return simplify_as(indexer->facts, index, INT64_DTYPE);
+    return index;
+}
+
+// Each definition of an address is written out in full, and the simplifier finds what cancels. It
+// also finds the vectors that stay ramps, since it treats a lane as one more counter.
+
+// Of the axes from `first` up to `end`.
+static const Expr *row_major_number(Indexer *indexer, const Buffer *buffer, ExprList indices,
+                                    size_t first, size_t end) {
+    const Expr *number = first < end ? indices.items[first] : index_number(indexer, 0);
+    for (size_t axis = first + 1; axis < end; axis++)
+        number = index_scaled_sum(indexer, number, buffer->shape.items[axis], indices.items[axis]);
+    return number;
+}
+
+static const Expr *strided(Indexer *indexer, ExprList indices, ExprList strides) {
+    const Expr *address = index_number(indexer, 0);
+    for (size_t axis = 0; axis < indices.count; axis++) {
+        const Expr *step =
+            index_binary(indexer, EXPR_MUL, indices.items[axis], strides.items[axis]);
+        address = index_binary(indexer, EXPR_ADD, address, step);
+    }
+    return address;
+}
+
+// The slowest digit is whatever the others leave, so it needs no remainder.
+static const Expr *tiled(Indexer *indexer, const Layout *layout, const Expr *number) {
+    const size_t count = layout->shard.count;
+    const Expr **digits = ARENA_ARRAY(&indexer->context->arena, const Expr *, count);
+    const Expr **strides = ARENA_ARRAY(&indexer->context->arena, const Expr *, count);
+    const Expr *weight = index_number(indexer, 1);
+    for (size_t i = count; i-- > 0;) {
+        const LayoutIter *iter = &layout->shard.items[i];
+        strides[i] = iter->stride;
+        digits[i] = index_binary(indexer, EXPR_FLOOR_DIV, number, weight);
+        if (i > 0) {
+            digits[i] = index_binary(indexer, EXPR_FLOOR_MOD, digits[i], iter->extent);
+            weight = index_binary(indexer, EXPR_MUL, weight, iter->extent);
+        }
+    }
+    const Expr *address = strided(indexer, (ExprList){digits, count}, (ExprList){strides, count});
+    for (size_t i = 0; i < layout->offset_count; i++)
+        address = index_binary(indexer, EXPR_ADD, address, layout->offsets[i].value);
+    return address;
+}
+
+static size_t count_divisions(const Expr *expr) {
+    size_t count = expr->kind >= EXPR_DIV && expr->kind <= EXPR_FLOOR_MOD;
+    const ExprList operands = expr_operands(expr);
+    for (size_t i = 0; i < operands.count; i++)
+        count += count_divisions(operands.items[i]);
+    return count;
+}
+
+static const Expr *with_number(Indexer *indexer, ExprKind kind, const Expr *left, int64_t right) {
+    return index_binary(indexer, kind, left, index_number(indexer, right));
+}
+
+// The quotient or remainder of a division by 2 ** bits.
+static const Expr *split_at(Indexer *indexer, ExprKind kind, const Expr *value, int bits) {
+    return simplify(indexer->facts, with_number(indexer, kind, value, INT64_C(1) << bits));
+}
+
+// A swizzle takes a field of the address, and flips another field by it. The address is split
+// where its terms allow that for nothing, and is otherwise shifted, so no division is ever added.
+static const Expr *flipped(Indexer *indexer, Swizzle swizzle, const Expr *address) {
+    const int from = swizzle.per_element + (swizzle.inner ? swizzle.atom_len : 0);
+    const int to = swizzle.per_element + (swizzle.inner ? 0 : swizzle.atom_len);
+    const size_t divisions = count_divisions(address);
+
+    const Expr *key = split_at(indexer, EXPR_FLOOR_DIV, address, from);
+    if (count_divisions(key) > divisions)
+        key = with_number(indexer, EXPR_SHIFT_RIGHT, address, from);
+    key = with_number(indexer, EXPR_BIT_AND, key, (INT64_C(1) << swizzle.swizzle_len) - 1);
+    key = with_number(indexer, EXPR_SHIFT_LEFT, key, to);
+
+    const int end = to + swizzle.swizzle_len;
+    const Expr *high = split_at(indexer, EXPR_FLOOR_DIV, address, end);
+    const Expr *low = split_at(indexer, EXPR_FLOOR_MOD, address, end);
+    if (count_divisions(high) + count_divisions(low) > divisions)
+        return index_binary(indexer, EXPR_BIT_XOR, address, key);
+    return index_scaled_sum(indexer, high, index_number(indexer, INT64_C(1) << end),
+                            index_binary(indexer, EXPR_BIT_XOR, low, key));
+}
+
+// A run of 2 ** per_element elements moves as one, so a ramp within it needs only its base moved.
+static const Expr *swizzled(Indexer *indexer, Swizzle swizzle, const Expr *address) {
+    address = simplify(indexer->facts, address);
+    if (address->kind != EXPR_RAMP ||
+        split_at(indexer, EXPR_FLOOR_DIV, address, swizzle.per_element)->kind != EXPR_BROADCAST)
+        return flipped(indexer, swizzle, address);
+    return expr_ramp(indexer->context, flipped(indexer, swizzle, address->ramp.base),
+                     address->ramp.stride, address->dtype.lanes);
+}
+
+static const Expr *through_layout(Indexer *indexer, const Buffer *buffer, ExprList indices) {
+    const Layout *layout = buffer->layout;
+    const Expr *number = row_major_number(indexer, buffer, indices, 0, indices.count);
+    const Expr *address = tiled(indexer, layout, simplify(indexer->facts, number));
+    const bool stirs = layout->swizzled && layout->swizzle.swizzle_len > 0;
+    return stirs ? swizzled(indexer, layout->swizzle, address) : address;
+}
+
+// With buffer_type="auto", an axis whose extent is 1 ignores its index.
+static ExprList broadcast_indices(Indexer *indexer, const Buffer *buffer, ExprList indices) {
+    Context *context = indexer->context;
+    const Expr **items = ARENA_ARRAY(&context->arena, const Expr *, indices.count);
+    for (size_t axis = 0; axis < indices.count; axis++) {
+        const Expr *one = index_number(indexer, 1), *zero = index_number(indexer, 0);
+        const Expr *is_single = fold_binary(context, EXPR_EQ, buffer->shape.items[axis], one);
+        const Expr *weight = expr_choice(context, EXPR_SELECT, is_single, zero, one);
+        items[axis] = index_binary(indexer, EXPR_MUL, indices.items[axis], weight);
+    }
+    return (ExprList){items, indices.count};
+}
+
+static ExprList admit_indices(Indexer *indexer, const Buffer *buffer, ExprList indices) {
+    for (size_t axis = 0; axis < indices.count; axis++)
+        indexer_admit(indexer, indices.items[axis]);
+    return buffer->broadcasts ? broadcast_indices(indexer, buffer, indices) : indices;
+}
+
+static const Expr *with_lanes_of(Context *context, const Expr *address, ExprList indices) {
+    const int lanes = indices.count > 0 ? indices.items[indices.count - 1]->dtype.lanes : 1;
+    return address->dtype.lanes == lanes ? address : expr_broadcast(context, address, lanes);
+}
+
+// Strides and layouts may repeat an index or drop it, and a call in one must still run just once.
+static const Expr *with_index_bound(Indexer indexer, const Buffer *buffer, ExprList indices,
+                                    size_t axis) {
+    Context *context = indexer.context;
+    const Expr *value = indices.items[axis];
+    if (dtype_is_unknown(value->dtype))
+        value = expr_cast(context, indexer.dtype, value);
+    const Var *var = var_new(context, TEXT("index"), type_of_dtype(value->dtype));
+    const Expr **items = arena_copy(&context->arena, indices.items, indices.count * sizeof *items);
+    items[axis] = expr_var(context, var);
+    return expr_let(context, var, value,
+                    element_address(indexer, buffer, (ExprList){items, indices.count}));
+}
+
+const Expr *element_address(Indexer indexer, const Buffer *buffer, ExprList indices) {
+    const bool is_row_major = !has_own_layout(buffer) && buffer->strides.count == 0;
+    for (size_t axis = 0; axis < indices.count && !is_row_major; axis++)
+        if (indices.items[axis]->has_effect)
+            return with_index_bound(indexer, buffer, indices, axis);
+
+    indices = admit_indices(&indexer, buffer, indices);
+    const Expr *address = is_row_major
+                              ? row_major_number(&indexer, buffer, indices, 0, indices.count)
+                          : has_own_layout(buffer) ? through_layout(&indexer, buffer, indices)
+                                                   : strided(&indexer, indices, buffer->strides);
+    if (!expr_is_int(buffer->elem_offset, 0))
+        address = index_binary(&indexer, EXPR_ADD, address, buffer->elem_offset);
+    return with_lanes_of(indexer.context, index_finish(&indexer, address), indices);
+}
+
+ExprList flat_indices(Indexer indexer, const Buffer *buffer, ExprList indices) {
+    if (!buffer->axis_separators)
+        return EXPR_LIST_OF(indexer.context, element_address(indexer, buffer, indices));
+    indices = admit_indices(&indexer, buffer, indices);
+    const Expr *numbers[LIMIT_RANK];
+    size_t count = 0;
+    for (size_t first = 0, end = 1; first < indices.count; first = end++) {
+        while (end < indices.count && !starts_group(buffer, end))
+            end++;
+        Indexer own = indexer;
+        numbers[count++] = index_finish(&own, row_major_number(&own, buffer, indices, first, end));
+    }
+    return expr_list_copy(indexer.context, numbers, count);
+}
+
+// The extent of a flat buffer. The customary one is the number of elements or, with strides, the
+// first extent times the first stride. It is used where it provably covers every address, so that
+// the text is what a reader of TVM's expects. Otherwise the extent is the span of the addresses.
+
+// The addresses that a buffer reaches.
+typedef struct {
+    Indexer *indexer;
+    const Expr *lowest, *highest;
+    bool may_be_empty;
+} Reach;
+
+static const Expr *product(Indexer *indexer, ExprList factors) {
+    const Expr *result = index_number(indexer, 1);
+    for (size_t i = 0; i < factors.count; i++)
+        result = index_binary(indexer, EXPR_MUL, result, factors.items[i]);
+    return result;
+}
+
+static const Expr *plus(Indexer *indexer, const Expr *value, int64_t addend) {
+    return index_binary(indexer, addend < 0 ? EXPR_SUB : EXPR_ADD, value,
+                        index_number(indexer, addend < 0 ? -addend : addend));
+}
+
+// A stride about which nothing is known is the caller's, and is taken not to be negative.
+static void add_digit(Reach *reach, const Expr *extent, const Expr *stride) {
+    Indexer *indexer = reach->indexer;
+    const Bounds sign = facts_bounds(indexer->facts, stride);
+    if (sign.min < 0 && sign.max > 0 && sign.min != INT64_MIN)
+        stride = index_binary(indexer, EXPR_MAX, stride, index_number(indexer, 0));
+    const Expr **end = sign.max <= 0 ? &reach->lowest : &reach->highest;
+    const Expr *step = index_binary(indexer, EXPR_MUL, plus(indexer, extent, -1), stride);
+    *end = index_binary(indexer, EXPR_ADD, *end, step);
+    reach->may_be_empty |= facts_bounds(indexer->facts, extent).min < 1;
+}
+
+// An offset that moves with a loop counts at its furthest, which keeps the extent a constant.
+static void add_offset(Reach *reach, const Expr *offset) {
+    Indexer *indexer = reach->indexer;
+    const int64_t most = facts_bounds(indexer->facts, offset).max;
+    reach->lowest = index_binary(indexer, EXPR_ADD, reach->lowest, offset);
+    reach->highest = index_binary(indexer, EXPR_ADD, reach->highest,
+                                  most == INT64_MAX ? offset : index_number(indexer, most));
+}
+
+// A layout may have room for more elements than there are. `left` is how many values the digit
+// and the slower ones take together, or 0 if that is not known.
+static void add_shard(Reach *reach, LayoutIterList shard, const Expr *count) {
+    int64_t left = count->kind == EXPR_INT ? count->integer : 0;
+    for (size_t i = shard.count; i-- > 0;) {
+        const Expr *extent = shard.items[i].extent;
+        const int64_t size = extent->kind == EXPR_INT ? extent->integer : 0;
+        if (left > 0 && (left < size || i == 0))
+            extent = index_number(reach->indexer, left);
+        else if (i == 0 && size > 0 && count->kind != EXPR_INT && shard.count == 1)
+            extent = count;
+        left = left > 0 && size > 0 ? (left - 1) / size + 1 : 0;
+        if (text_equal(shard.items[i].axis, MEMORY_AXIS))
+            add_digit(reach, extent, shard.items[i].stride);
+    }
+}
+
+// A swizzle moves an address only within an aligned block, and not at all while its key is 0.
+static void add_swizzle(Reach *reach, Swizzle swizzle) {
+    Indexer *indexer = reach->indexer;
+    const int key = swizzle.per_element + (swizzle.inner ? swizzle.atom_len : 0);
+    if (swizzle.swizzle_len == 0 || facts_bounds(indexer->facts, reach->highest).max < INT64_C(1)
+                                                                                           << key)
+        return;
+    const int bits =
+        swizzle.per_element + swizzle.swizzle_len + (swizzle.inner ? 0 : swizzle.atom_len);
+    const Expr *block = index_number(indexer, INT64_C(1) << bits);
+    const Expr *last_block = index_binary(indexer, EXPR_FLOOR_DIV, reach->highest, block);
+    reach->highest = index_scaled_sum(indexer, last_block, block, plus(indexer, block, -1));
+}
+
+static void add_layout(Reach *reach, const Layout *layout, const Expr *count) {
+    add_shard(reach, layout->shard, count);
+    for (size_t i = 0; i < layout->replica.count; i++)
+        if (text_equal(layout->replica.items[i].axis, MEMORY_AXIS))
+            add_digit(reach, layout->replica.items[i].extent, layout->replica.items[i].stride);
+    for (size_t i = 0; i < layout->offset_count; i++)
+        if (text_equal(layout->offsets[i].axis, MEMORY_AXIS))
+            add_offset(reach, layout->offsets[i].value);
+    if (layout->swizzled)
+        add_swizzle(reach, layout->swizzle);
+}
+
+// One more than the highest address.
+static const Expr *span_of(Indexer *indexer, const Buffer *buffer, const Expr *count) {
+    const Expr *zero = index_number(indexer, 0);
+    Reach reach = {indexer, zero, zero, .may_be_empty = false};
+    if (has_own_layout(buffer))
+        add_layout(&reach, buffer->layout, count);
+    else if (buffer->strides.count == 0)
+        reach.highest = plus(indexer, count, -1);
+    else
+        for (size_t axis = 0; axis < buffer->shape.count; axis++)
+            add_digit(&reach, buffer->shape.items[axis], buffer->strides.items[axis]);
+    add_offset(&reach, buffer->elem_offset);
+
+    const int64_t lowest = facts_bounds(indexer->facts, reach.lowest).max;
+    if (lowest < 0)
+        report_error(indexer->context, buffer->span,
+                     "'%.*s' has an element at the address %" PRId64
+                     ", before the start of its data",
+                     TEXT_ARGS(buffer->name), lowest);
+    const Expr *span = plus(indexer, reach.highest, 1);
+    return reach.may_be_empty ? index_binary(indexer, EXPR_MAX, span, zero) : span;
+}
+
+// A swizzle over a single digit is a pattern, which repeats for as long as the buffer lasts.
+static void check_layout_size(Indexer indexer, const Buffer *buffer, const Expr *count) {
+    const LayoutIterList shard = buffer->layout->shard;
+    if (buffer->layout->swizzled && shard.count == 1)
+        return;
+    const Expr *size = index_number(&indexer, 1);
+    for (size_t i = 0; i < shard.count; i++)
+        size = index_binary(&indexer, EXPR_MUL, size, shard.items[i].extent);
+    if (indexer.past_int64 || !facts_compare(indexer.facts, size, EXPR_LE, count) ||
+        facts_compare(indexer.facts, size, EXPR_EQ, count))
+        return;
+    if (size->kind == EXPR_INT && count->kind == EXPR_INT)
+        report_error(indexer.context, buffer->span,
+                     "the layout of '%.*s' places %" PRId64 " elements, but its shape has %" PRId64,
+                     TEXT_ARGS(buffer->name), size->integer, count->integer);
+    else
+        report_error(indexer.context, buffer->span,
+                     "the layout of '%.*s' places fewer elements than its shape has",
+                     TEXT_ARGS(buffer->name));
+}
+
+static const Expr *flat_extent(Indexer *indexer, const Buffer *buffer) {
+    const Expr *count = product(indexer, buffer->shape);
+    if (is_compact(buffer) || expr_is_int(count, 0))
+        return count;
+    if (has_own_layout(buffer))
+        check_layout_size(*indexer, buffer, count);
+    const Expr *span = span_of(indexer, buffer, count);
+    if (has_own_layout(buffer) && tiling_has_threads(buffer->layout))
+        return span; // of what one thread holds
+
+    Indexer trial = *indexer;
+    const Expr *customary =
+        buffer->strides.count == 0
+            ? count
+            : index_binary(&trial, EXPR_MUL, buffer->strides.items[0], buffer->shape.items[0]);
+    const bool covers =
+        !trial.past_int64 && facts_compare(indexer->facts, customary, EXPR_GE, span);
+    return covers ? customary : span;
+}
+
+ExprList flat_shape(Context *context, Facts *facts, const Buffer *buffer) {
+    Indexer indexer = indexer_for(context, facts, buffer);
+    const FactsMark mark = facts_mark(facts);
+    facts_add_buffer(facts, buffer);
+    const ExprList shape = buffer->shape;
+    const Expr *extents[LIMIT_RANK];
+    size_t count = 0;
+    if (!buffer->axis_separators)
+        extents[count++] = flat_extent(&indexer, buffer);
+    for (size_t first = 0, end = 1; buffer->axis_separators && first < shape.count; first = end++) {
+        while (end < shape.count && !starts_group(buffer, end))
+            end++;
+        extents[count++] = product(&indexer, (ExprList){shape.items + first, end - first});
+    }
+
+    if (buffer->axis_separators && !is_compact(buffer))
+        report_error(context, buffer->span,
+                     "'%.*s' has axis_separators, so it cannot also have strides, a layout or an "
+                     "offset: they count in one flat memory",
+                     TEXT_ARGS(buffer->name));
+    if (indexer.past_int64)
+        report_error(context, buffer->span, "the size of '%.*s' does not fit in int64",
+                     TEXT_ARGS(buffer->name));
+    for (size_t i = 0; i < count; i++) {
+        const bool is_negative = extents[i]->kind == EXPR_INT && extents[i]->integer < 0;
+        extents[i] = index_finish(&indexer, is_negative ? index_number(&indexer, 0) : extents[i]);
+    }
+    facts_restore(facts, mark);
+    return expr_list_copy(context, extents, count);
+}
