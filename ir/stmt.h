@@ -143,6 +143,7 @@ typedef struct {
 // The leaf that is written p[1][0] has the name p_1_0, and a tuple in a call is an EXPR_TUPLE.
 struct Parameter {
     ParameterKind kind;
+    Text handle; // what a buffer's T.handle was called, if it had one; does not count for equality
     union {
         const Var *var;
         const Buffer *buffer;

@@ -24,7 +24,8 @@ typedef struct {
     VECTOR(Symbol *) in_scope;
     VECTOR(const Var *) free_vars;
     size_t loop_depth;
-    Span place; // of the statement being checked
+    bool in_hint; // in a block's regions or in an attribute, which may name what is not there
+    Span place;   // of the statement being checked
 } Verifier;
 
 static __attribute__((format(printf, 3, 4))) void fault(Verifier *verifier, Span span,
@@ -97,7 +98,7 @@ static void use_var(Verifier *verifier, const Var *var, Span span) {
     Symbol *symbol = symbol_of(verifier, var);
     if (symbol->life == LIFE_ENDED)
         report_out_of_scope(verifier, symbol, var->name, span);
-    if (symbol->life != LIFE_UNSEEN)
+    if (symbol->life != LIFE_UNSEEN || verifier->in_hint)
         return;
     symbol->life = LIFE_FREE;
     symbol->first_use = span;
@@ -112,6 +113,8 @@ static void use_buffer(Verifier *verifier, const Buffer *buffer, Span span) {
         report_out_of_scope(verifier, symbol, buffer->name, span);
         return;
     }
+    if (verifier->in_hint)
+        return;
     symbol->life = LIFE_FREE;
     symbol->first_use = span;
     if (verifier->severity == SEVERITY_WARNING && !buffer->data)
@@ -197,9 +200,11 @@ static void check_block(Verifier *verifier, const Block *block) {
     visit_expr(visitor, block->predicate);
     check_block_buffers(verifier, block->allocated, BUFFER_ALLOCATED, "an allocation");
     check_block_buffers(verifier, block->matched, BUFFER_MATCHED, "a matched buffer");
+    verifier->in_hint = true;
     visit_exprs(visitor, block->reads);
     visit_exprs(visitor, block->writes);
     visit_expr(visitor, block->annotations);
+    verifier->in_hint = false;
     check_scope(verifier, block->init);
     check_scope(verifier, block->body);
 }
@@ -256,6 +261,12 @@ static bool check_stmt(Visitor *visitor, const Stmt *stmt) {
         visit_expr(visitor, stmt->branch.condition);
         check_scope(verifier, stmt->branch.then_body);
         check_scope(verifier, stmt->branch.else_body);
+    } else if (stmt->kind == STMT_ATTR) {
+        verifier->in_hint = true;
+        visit_expr(visitor, stmt->attr.node);
+        verifier->in_hint = false;
+        visit_expr(visitor, stmt->attr.value);
+        visit_body(visitor, stmt->attr.body);
     } else {
         visit_stmt_parts(visitor, stmt);
     }

@@ -63,9 +63,7 @@ static const Function *elaborate_function(Elaborator *elaborator, const Syntax *
     signature->function.body = with_root_block(elaborator, &signature->root, body);
     if (error_count(context) > errors || elaborator->has_gap || elaborator->abandoned)
         return NULL;
-    const Function *function = &signature->function;
-    if (signature->has_late_changes)
-        function = rewrite_function(&signature->late_changes, function);
+    const Function *function = signature_finish(elaborator);
     return elaborator->infers_access ? infer_block_access(context, function) : function;
 }
 

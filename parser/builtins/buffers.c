@@ -3,6 +3,7 @@
 #include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/fields.h"
+#include "parser/builtins/storage.h"
 #include "parser/elaborate/heads.h"
 #include "parser/elaborate/signature.h"
 
@@ -69,9 +70,14 @@ static Value run_decl_buffer(Elaborator *elaborator, const Arguments *arguments)
     return define(elaborator, buffer_from_fields(elaborator, draft, fields), NULL);
 }
 
-// In a body, and over data, it is the undeclared alias of older dialects.
+static bool has_unallocated_data(const Value *fields) {
+    return fields[FIELD_DATA].kind == VALUE_EXPR && unallocated_storage(fields[FIELD_DATA].expr);
+}
+
+// In a body, and over storage, it is the undeclared alias of older dialects.
 static Value run_buffer(Elaborator *elaborator, const Arguments *arguments) {
-    if (elaborator->frame && value_is_given(arguments->values[FIELD_DATA]))
+    if (elaborator->frame && value_is_given(arguments->values[FIELD_DATA]) &&
+        !has_unallocated_data(arguments->values))
         return run_decl_buffer(elaborator, arguments);
     Buffer *buffer =
         buffer_from_fields(elaborator, (Buffer){.origin = BUFFER_FREE}, arguments->values);
@@ -142,14 +148,17 @@ static Value run_allocate(Elaborator *elaborator, const Arguments *arguments) {
 static Value run_block_alloc_buffer(Elaborator *elaborator, const Arguments *arguments) {
     Value fields[FIELD_COUNT];
     spread_fields(arguments->values, fields);
-    if (!require_body(elaborator) || !has_no_data(elaborator, fields))
+    const bool was_named = has_unallocated_data(fields);
+    if (!require_body(elaborator) || !(was_named || has_no_data(elaborator, fields)))
         return value_of_kind(VALUE_INVALID);
     if (!elaborator->s_tir)
         return refuse(elaborator, arguments->call->callee,
                       "only a function with s_tir=True has block buffers; write T.alloc_buffer");
-    Buffer *buffer = buffer_from_fields(elaborator, (Buffer){.origin = BUFFER_ALLOCATED}, fields);
+    const Buffer draft = {.origin = was_named ? BUFFER_FREE : BUFFER_ALLOCATED};
+    Buffer *buffer = buffer_from_fields(elaborator, draft, fields);
     if (!buffer)
         return value_of_kind(VALUE_INVALID);
+    elaborator->signature->has_named_storage |= was_named;
     BlockDraft *block = block_for_clause(elaborator, &elaborator->signature->root);
     VECTOR_PUSH(elaborator->arena, &block->allocated, buffer);
     return value_of_new_buffer(buffer);

@@ -85,14 +85,64 @@ static Value run_env_thread(Elaborator *elaborator, const Arguments *arguments) 
     return var;
 }
 
+// The first dimension of the grid that no launch round this place has taken.
+static ThreadAxis next_block_axis(const Frame *frame) {
+    bool taken[THREAD_DIMENSIONS] = {false};
+    for (; frame; frame = frame->outer) {
+        if (frame->kind != FRAME_STATEMENT || frame->header.kind != STMT_LAUNCH)
+            continue;
+        const ThreadAxis axis = var_thread_axis(frame->header.launch.var);
+        if (axis.kind == THREAD_AXIS_BLOCK)
+            taken[axis.dimension] = true;
+    }
+    for (int i = 0; i < THREAD_DIMENSIONS; i++)
+        if (!taken[i])
+            return (ThreadAxis){THREAD_AXIS_BLOCK, i};
+    return (ThreadAxis){THREAD_AXIS_UNKNOWN, NO_DIMENSION};
+}
+
+// Whether a parameter, or a loop or binding round this place, gives it a value.
+static bool is_defined(const Elaborator *elaborator, const Var *var) {
+    for (const Frame *frame = elaborator->frame; frame; frame = frame->outer) {
+        if (frame->kind == FRAME_STATEMENT && frame->header.kind == STMT_FOR &&
+            frame->header.loop.var == var)
+            return true;
+        for (size_t i = 0; i < frame->body.count; i++)
+            if (frame->body.items[i]->kind == STMT_BIND && frame->body.items[i]->bind.var == var)
+                return true;
+    }
+    return pointer_map_get(&elaborator->signature->places, var);
+}
+
+// A printer that has declared a variable before its launch leaves out the axis. TVM names such a
+// variable after its axis. tilelang's names are the user's, but its launches stand in a block, and
+// those of the grid come in order.
+static Value restore_axis(Elaborator *elaborator, Value variable) {
+    const Var *var = variable.expr->var;
+    if (!require_body(elaborator))
+        return value_of_kind(VALUE_INVALID);
+    ThreadAxis axis = var_thread_axis(var);
+    if (elaborator->frame->block && !text_starts_with(var->name, "blockIdx") &&
+        (axis.kind == THREAD_AXIS_UNKNOWN || axis.kind == THREAD_AXIS_BLOCK))
+        axis = next_block_axis(elaborator->frame);
+    if (axis.kind == THREAD_AXIS_UNKNOWN || is_defined(elaborator, var))
+        return refuse(elaborator, variable.span,
+                      "nothing says which thread axis '%.*s' is; declare it with T.env_thread",
+                      TEXT_ARGS(var->name));
+    return value_of_expr(
+        expr_var(elaborator->context, signature_thread(elaborator, var, thread_axis_tag(axis))));
+}
+
 static Value run_launch_thread(Elaborator *elaborator, const Arguments *arguments) {
     const Expr *extent = value_to_index(elaborator, arguments->values[1], "the extent of a launch");
     Value var = arguments->values[0];
     if (expr_is_invalid(extent))
         return value_of_expr(extent);
-    if (!value_is_expr(var, EXPR_VAR) || var.expr->var->thread.length == 0)
+    if (!value_is_expr(var, EXPR_VAR) || !dtype_is_integer(var.expr->dtype))
         var = thread_variable(elaborator, var,
                               dtype_is_unknown(extent->dtype) ? INT32_DTYPE : extent->dtype);
+    else if (var.expr->var->thread.length == 0)
+        var = restore_axis(elaborator, var);
     if (value_is_invalid(var))
         return var;
     return value_of_header(elaborator,

@@ -1,6 +1,7 @@
 #include "parser/elaborate/signature.h"
 
 #include "ir/op/op.h"
+#include "parser/builtins/storage.h"
 #include "parser/elaborate/names.h"
 
 // Whether this is T.name(), with no positional argument.
@@ -139,7 +140,7 @@ bool signature_match(Elaborator *elaborator, const Var *handle, const Buffer *bu
     Parameter *parameter = pointer_map_get(&elaborator->signature->places, handle);
     if (!parameter || parameter->kind != PARAMETER_VAR || handle->type.kind != TYPE_POINTER)
         return false;
-    *parameter = (Parameter){PARAMETER_BUFFER, .buffer = buffer};
+    *parameter = (Parameter){PARAMETER_BUFFER, .handle = handle->name, .buffer = buffer};
     pointer_map_put(elaborator->arena, &elaborator->signature->places, buffer, parameter);
     signature_replace_pointer(elaborator, handle, buffer);
     return true;
@@ -328,4 +329,13 @@ void signature_read(Elaborator *elaborator) {
     if (syntax->returns)
         value_to_type(elaborator, evaluate(elaborator, syntax->returns),
                       &signature->function.result);
+}
+
+const Function *signature_finish(Elaborator *elaborator) {
+    Signature *signature = elaborator->signature;
+    const Function *function = &signature->function;
+    if (signature->has_late_changes)
+        function = rewrite_function(&signature->late_changes, function);
+    return signature->has_named_storage ? allocate_named_storage(elaborator->context, function)
+                                        : function;
 }

@@ -20,9 +20,13 @@ struct Signature {
     // T.match_buffer and its kin change a parameter after the body may have used it.
     Rewriter late_changes;
     bool has_late_changes;
+    bool has_named_storage; // see parser/builtins/storage.h
 };
 
 void signature_read(Elaborator *elaborator);
+
+// The function, once its body is read, with the changes that were put off.
+const Function *signature_finish(Elaborator *elaborator);
 
 // A parameter can use a size that a later parameter or the body declares, or in quotes one that
 // nothing does. Gives that variable, or VALUE_ABSENT if `name` is not one. `outer` says what the

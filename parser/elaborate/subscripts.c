@@ -5,6 +5,7 @@
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/op/op.h"
+#include "ir/support/checked.h"
 #include "parser/builtins/builtins.h"
 
 // TVM simplifies every extent that it reads. Doing so to printed text could change it, so only
@@ -52,7 +53,10 @@ static bool count_lanes(Elaborator *elaborator, const Expr *extent, int64_t step
                "the lanes of a vector must be a constant, or T.vscale() times one");
         return false;
     }
-    count = count > 0 ? (count - 1) / step + 1 : count;
+    if (count != 0 && (count < 0) == (step < 0))
+        count = checked_add((count - (step < 0 ? -1 : 1)) / step, 1);
+    else if (step < 0)
+        count = -count;
     if (count < 1 || count > INT16_MAX) {
         refuse(elaborator, span, "a vector has from 1 to %d lanes, not %" PRId64, INT16_MAX, count);
         return false;
@@ -90,8 +94,11 @@ static const Expr *index_of(Elaborator *elaborator, Value index, const Expr *who
     int64_t step = 1;
     if (!value_to_integer(elaborator, index.items.items[2], &step))
         return expr_invalid(elaborator->context);
-    if (step < 1) {
-        refuse(elaborator, index.span, "the step of a slice must be positive; write T.Ramp");
+    const Value *bounds = index.items.items;
+    if (step == 0 || (step < 0 && !(value_is_given(bounds[0]) && value_is_given(bounds[1])))) {
+        refuse(elaborator, index.span,
+               step == 0 ? "the step of a slice cannot be 0; write T.Ramp"
+                         : "a slice that runs backward needs both its bounds");
         return expr_invalid(elaborator->context);
     }
     return ramp_over(elaborator, range_of_slice(elaborator, index, whole), step);
