@@ -54,7 +54,7 @@ typedef enum {
     EXPR_STRING,  // string
     EXPR_VAR,     // var
 
-    EXPR_ADD, // binary, from here to EXPR_OR
+    EXPR_ADD, // binary, as are all of this group
     EXPR_SUB,
     EXPR_MUL,
     EXPR_DIV, // rounds integers toward zero
@@ -68,7 +68,7 @@ typedef enum {
     EXPR_BIT_XOR,
     EXPR_SHIFT_LEFT,
     EXPR_SHIFT_RIGHT,
-    EXPR_EQ, // comparisons, from here to EXPR_GE
+    EXPR_EQ,
     EXPR_NE,
     EXPR_LT,
     EXPR_LE,
@@ -105,6 +105,32 @@ typedef enum {
     EXPR_TYPE,    // type: T.handle("int8").ty, as an argument
     EXPR_KIND_COUNT
 } ExprKind;
+
+// The families of kinds, for a switch that lists every kind: `case COMPARISON_KINDS:`.
+// clang-format off
+#define RING_KINDS EXPR_ADD: case EXPR_SUB: case EXPR_MUL
+#define DIVISION_KINDS EXPR_DIV: case EXPR_MOD: case EXPR_FLOOR_DIV: case EXPR_FLOOR_MOD
+#define BITWISE_KINDS                                                                              \
+    EXPR_BIT_AND: case EXPR_BIT_OR: case EXPR_BIT_XOR: case EXPR_SHIFT_LEFT: case EXPR_SHIFT_RIGHT
+#define COMPARISON_KINDS                                                                           \
+    EXPR_EQ: case EXPR_NE: case EXPR_LT: case EXPR_LE: case EXPR_GT: case EXPR_GE
+#define BINARY_KINDS                                                                               \
+    RING_KINDS: case DIVISION_KINDS: case EXPR_MIN: case EXPR_MAX: case BITWISE_KINDS:             \
+    case COMPARISON_KINDS: case EXPR_AND: case EXPR_OR
+#define LEAF_KINDS EXPR_INVALID: case EXPR_INT: case EXPR_FLOAT: case EXPR_STRING: case EXPR_VAR
+
+// What computes a value and is neither a leaf nor binary.
+#define COMPOUND_KINDS                                                                             \
+    EXPR_NOT: case EXPR_BIT_NOT: case EXPR_CAST: case EXPR_BROADCAST: case EXPR_RAMP:              \
+    case EXPR_SHUFFLE: case EXPR_SELECT: case EXPR_IF_THEN_ELSE: case EXPR_LET: case EXPR_LOAD:    \
+    case EXPR_DATA: case EXPR_CALL
+
+// What is only ever an argument or an attribute, and EXPR_KIND_COUNT, which is no kind.
+#define ARGUMENT_KINDS                                                                             \
+    EXPR_NONE: case EXPR_PLAIN: case EXPR_LIST: case EXPR_TUPLE: case EXPR_DICT: case EXPR_ENTRY:  \
+    case EXPR_KEYWORD: case EXPR_LAMBDA: case EXPR_BUFFER: case EXPR_REGION: case EXPR_RANGE:      \
+    case EXPR_LAYOUT: case EXPR_TYPE: case EXPR_KIND_COUNT
+// clang-format on
 
 struct Expr {
     ExprKind kind;
@@ -177,13 +203,23 @@ typedef struct {
 
 const ExprKindInfo *expr_kind_info(ExprKind kind);
 
-static inline bool expr_kind_is_binary(ExprKind kind) {
-    return kind >= EXPR_ADD && kind <= EXPR_OR;
-}
+// Defines the test for one family of kinds.
+#define KIND_TEST(name, family)                                                                    \
+    static inline bool name(ExprKind kind) {                                                       \
+        switch ((int)kind) {                                                                       \
+        case family:                                                                               \
+            return true;                                                                           \
+        default:                                                                                   \
+            return false;                                                                          \
+        }                                                                                          \
+    }
 
-static inline bool expr_kind_is_comparison(ExprKind kind) {
-    return kind >= EXPR_EQ && kind <= EXPR_GE;
-}
+KIND_TEST(expr_kind_is_binary, BINARY_KINDS)
+KIND_TEST(expr_kind_is_ring, RING_KINDS)
+KIND_TEST(expr_kind_is_division, DIVISION_KINDS)
+KIND_TEST(expr_kind_is_bitwise, BITWISE_KINDS)
+KIND_TEST(expr_kind_is_comparison, COMPARISON_KINDS)
+KIND_TEST(expr_kind_is_argument, ARGUMENT_KINDS)
 
 static inline bool expr_is_invalid(const Expr *expr) {
     return expr->kind == EXPR_INVALID;
