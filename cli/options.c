@@ -50,7 +50,7 @@ static const Option table[] = {
      "a float may be off by X * (0.1 + its size)"},
 
     {"context", 'U', IN(DIFF), NUMBER(context_lines), "N",
-     "show N lines round each change (default: 3)"},
+     "show N lines round each change (default: 3 in a dump)"},
 
     {"svg", 0, IN(LAYOUT), FLAG(svg), "draw it"},
     {"banks", 0, IN(LAYOUT), FLAG(banks), "show shared-memory banks and their conflicts"},
@@ -73,8 +73,6 @@ static const Option table[] = {
 
 // What getopt_long returns for a row that has no letter, less the row's number.
 enum { FIRST_CODE = 256 };
-
-enum { DEFAULT_CONTEXT_LINES = 3 };
 
 OptionList all_options(void) {
     return (OptionList){table, COUNT_OF(table)};
@@ -242,7 +240,7 @@ bool options_parse(Context *context, Options *options, int count, char **argumen
                            &options->expected};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         lists[i]->items = ARENA_ARRAY(&context->arena, const char *, (size_t)count);
-    options->context_lines = DEFAULT_CONTEXT_LINES;
+    options->context_lines = SIZE_MAX;
     options->tolerance = -1;
     const Grammar grammar = grammar_of(options->command);
     opterr = 0;

@@ -54,7 +54,7 @@ typedef struct {
     bool svg, banks;                  // layout
     const char *shape, *dtype;        // layout
 
-    size_t context_lines; // diff
+    size_t context_lines; // diff; SIZE_MAX if it was not given
     const char *to;       // fmt and lower: one of the choices, or NULL
     const char *output;   // lower and run
 

@@ -300,3 +300,8 @@ int dump_read(const DumpStage *stage, Writer *into) {
     write_text(into, stage->text);
     return 0;
 }
+
+void dump_of_document(Dump *dump, const char *path, const Document *document) {
+    *dump = (Dump){.context.diagnostics = &dump->diagnostics};
+    split_log(dump, path, document);
+}

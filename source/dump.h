@@ -6,6 +6,7 @@
 
 #include "ir/context.h"
 #include "ir/support/writer.h"
+#include "parser/document/document.h"
 
 typedef struct {
     const char *name; // for people: the file's name, or the banner's text
@@ -29,6 +30,9 @@ typedef struct {
 // must be closed either way. A folder's files are listed, and not yet read.
 bool dump_open(Dump *dump, const char *path);
 void dump_close(Dump *dump);
+
+// The stages of a text that is indexed already. They point into it.
+void dump_of_document(Dump *dump, const char *path, const Document *document);
 
 // Appends the text of a stage. Returns 0, or the number of the error. Threads may share a dump.
 int dump_read(const DumpStage *stage, Writer *into);

@@ -162,13 +162,20 @@ static Matches everything(const Differ *differ) {
     return matches;
 }
 
-Steps diff_functions(Context *context, const Function *old, const Function *new) {
+Steps diff_functions(Context *context, const Function *old, const Function *new,
+                     Linker *const linkers[SIDE_COUNT]) {
+    Linker *old_linker = linkers ? linkers[SIDE_OLD] : NULL;
+    Linker *new_linker = linkers ? linkers[SIDE_NEW] : NULL;
     const Differ differ = {
         .arena = &context->arena,
-        .outlines = {outline_function(context, old), outline_function(context, new)},
+        .outlines = {outline_function(context, old, old_linker),
+                     outline_function(context, new, new_linker)},
     };
     const Matches matches =
-        functions_equal(context, old, new) ? everything(&differ) : shortest_diff(&differ);
+        text_equal(canonical_bytes(context, node_of(NODE_FUNCTION, old), old_linker),
+                   canonical_bytes(context, node_of(NODE_FUNCTION, new), new_linker))
+            ? everything(&differ)
+            : shortest_diff(&differ);
     const Match end = {{differ.outlines[SIDE_OLD].count, differ.outlines[SIDE_NEW].count}};
 
     Steps steps = {0};

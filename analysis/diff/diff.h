@@ -13,8 +13,9 @@ typedef struct {
 typedef VECTOR(Step) Steps;
 
 // Every entry of both functions, in order. Some step has only one side exactly when the functions
-// are not equal.
-Steps diff_functions(Context *context, const Function *old, const Function *new);
+// are not equal. With no `linkers`, calls are compared by name.
+Steps diff_functions(Context *context, const Function *old, const Function *new,
+                     Linker *const linkers[SIDE_COUNT]);
 
 static inline bool step_differs(Step step) {
     return !step.entries[SIDE_OLD] || !step.entries[SIDE_NEW];

@@ -12,7 +12,9 @@ typedef struct {
 } Outliner;
 
 static Encoder *begin_entry(Outliner *outliner) {
-    Encoder fresh = {.arena = &outliner->context->arena, .hides_used_buffers = true};
+    Encoder fresh = {.arena = &outliner->context->arena,
+                     .linker = outliner->encoder.linker,
+                     .hides_used_buffers = true};
     fresh.bytes.items = outliner->encoder.bytes.items;
     fresh.bytes.capacity = outliner->encoder.bytes.capacity;
     outliner->encoder = fresh;
@@ -93,22 +95,8 @@ static void add_block(Outliner *outliner, size_t parent, const Stmt *stmt) {
 }
 
 static StmtList first_body(const Stmt *stmt) {
-    switch (stmt->kind) {
-    case STMT_IF:
-        return stmt->branch.then_body;
-    case STMT_WHILE:
-        return stmt->repeat.body;
-    case STMT_FOR:
-        return stmt->loop.body;
-    case STMT_LAUNCH:
-        return stmt->launch.body;
-    case STMT_ATTR:
-        return stmt->attr.body;
-    case STMT_WITH:
-        return stmt->with.body;
-    default:
-        return (StmtList){0};
-    }
+    const Bodies bodies = stmt_bodies(stmt);
+    return bodies.count > 0 ? bodies.items[0] : (StmtList){0};
 }
 
 static bool is_body(const Field *field) {
@@ -169,8 +157,8 @@ static void add_free_buffers(Outliner *outliner) {
     }
 }
 
-Outline outline_function(Context *context, const Function *function) {
-    Outliner outliner = {.context = context};
+Outline outline_function(Context *context, const Function *function, Linker *linker) {
+    Outliner outliner = {.context = context, .encoder.linker = linker};
     const Function nameless = function_without_symbol(context, function);
     Function bare = nameless;
     bare.parameters.count = 0;

@@ -33,6 +33,6 @@ typedef struct {
 typedef VECTOR(Entry) Outline;
 
 // Parents come before their children, in the order of the source.
-Outline outline_function(Context *context, const Function *function);
+Outline outline_function(Context *context, const Function *function, Linker *linker);
 
 #endif

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#include "ir/op/op.h"
+
 // Seven bits to a byte, the lowest first.
 static void put_number(Encoder *encoder, uint64_t number) {
     for (; number >= 0x80; number >>= 7)
@@ -68,10 +70,48 @@ static void end_matches(Encoder *encoder, BufferList matched, size_t known) {
     }
 }
 
+static ExprList link_symbols(Encoder *encoder, ExprList arguments) {
+    const Expr **linked =
+        arena_copy(encoder->arena, arguments.items, arguments.count * sizeof(const Expr *));
+    for (size_t i = 0; i < arguments.count; i++) {
+        if (linked[i]->kind != EXPR_STRING)
+            continue;
+        Expr *string = arena_copy(encoder->arena, linked[i], sizeof *string);
+        string->string = encoder->linker->identify(encoder->linker,
+                                                   (Reference){REFERENCE_SYMBOL, string->string});
+        linked[i] = string;
+    }
+    return (ExprList){linked, arguments.count};
+}
+
+// The call with the linker's words for its names. Every operation that calls a function by a string
+// has "call_" in its own name.
+static __attribute__((noinline)) const Expr *link_call(Encoder *encoder, const Expr *call) {
+    const bool is_member = expr_calls(call, OP_FUNCTION);
+    const bool is_named = is_member || expr_calls(call, OP_METADATA);
+    if (!is_named && !strstr(call->call.op->name, "call_"))
+        return call;
+    Expr *linked = arena_copy(encoder->arena, call, sizeof *call);
+    if (!is_named) {
+        linked->call.arguments = link_symbols(encoder, call->call.arguments);
+        return linked;
+    }
+    Op *op = arena_copy(encoder->arena, call->call.op, sizeof *op);
+    const Reference reference = {is_member ? REFERENCE_MEMBER : REFERENCE_METADATA,
+                                 text_of(op->name)};
+    op->name =
+        arena_text(encoder->arena, encoder->linker->identify(encoder->linker, reference)).bytes;
+    linked->call.op = op;
+    return linked;
+}
+
 static void put_node(Encoder *encoder, Node node) {
     const size_t known = encoder->symbols.count;
-    if (node.class == NODE_EXPR)
-        extend_reach(encoder, node_span(node));
+    const Expr *expr = node.class == NODE_EXPR ? node.address : NULL;
+    if (expr)
+        extend_reach(encoder, expr->span);
+    if (expr && expr->kind == EXPR_CALL && encoder->linker)
+        node.address = link_call(encoder, expr);
     put_text(encoder, text_of(node_kind(node)));
     Field field;
     for (size_t i = 0; node_field(node, i, &field); i++)

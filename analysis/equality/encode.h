@@ -12,9 +12,28 @@ typedef struct {
     bool defined; // here, and not only used
 } Mention;
 
+// A name by which a function reaches something outside itself.
+typedef enum {
+    REFERENCE_MEMBER,   // Module.name(...)
+    REFERENCE_SYMBOL,   // T.call_packed("name", ...), which may be a member's global symbol
+    REFERENCE_METADATA, // metadata[...]
+} ReferenceKind;
+
+typedef struct {
+    ReferenceKind kind;
+    Text name;
+} Reference;
+
+// Says what is written in place of each such name. Put it first in a struct of your own.
+typedef struct Linker Linker;
+struct Linker {
+    Text (*identify)(Linker *linker, Reference reference);
+};
+
 // Start from {.arena = ...}.
 typedef struct {
     Arena *arena;
+    Linker *linker;          // or NULL, to write references by name
     bool hides_used_buffers; // a buffer's fields are written only where it is defined
     VECTOR(char) bytes;
     VECTOR(Mention) symbols; // in the order that they were numbered

@@ -3,20 +3,27 @@
 #ifndef ANALYSIS_EQUALITY_EQUAL_H
 #define ANALYSIS_EQUALITY_EQUAL_H
 
-#include "ir/stmt.h"
+#include "analysis/equality/encode.h"
 
 // The two may come from different contexts. This one only lends memory.
 bool functions_equal(Context *context, const Function *a, const Function *b);
 
-// Caches store hashes, so whatever changes the hash of any program needs a new scheme.
-#define HASH_SCHEME "irc1"
+// Caches store hashes, so whatever changes the hash of a program gives it a new scheme.
+typedef enum {
+    SCHEME_ALONE = 1,  // of one function, with its references by name
+    SCHEME_LINKED = 2, // of a function with all that it refers to: see source/diff/units.h
+} HashScheme;
 
+// The scheme and 128 bits, which are the same for equal bytes on every machine.
 typedef struct {
-    char text[sizeof HASH_SCHEME ":0123456789abcdef0123456789abcdef"];
+    char text[sizeof "irc1:0123456789abcdef0123456789abcdef"];
 } StructuralHash;
 
-// The scheme and 128 bits, which are the same for equal IR on every machine.
+StructuralHash hash_of(HashScheme scheme, Text bytes);
+
+// Of a function or an expression. The linker may be NULL.
+Text canonical_bytes(Context *context, Node node, Linker *linker);
+
 StructuralHash function_hash(Context *context, const Function *function);
-StructuralHash expr_hash(Context *context, const Expr *expr);
 
 #endif

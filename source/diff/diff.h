@@ -2,28 +2,15 @@
 #ifndef SOURCE_DIFF_DIFF_H
 #define SOURCE_DIFF_DIFF_H
 
-#include "analysis/diff/align.h"
-#include "source/reader.h"
+#include "source/diff/report.h"
+#include "source/diff/units.h"
 
-typedef struct {
-    size_t number; // from 1; 0 for something that the file implies and does not say
-    Text text;
-} DiffLine;
+// Hashes the units that the reader's options select, and all that they refer to. Returns how many
+// there are. One that cannot be read is reported.
+size_t select_units(Units *units);
 
-// Differences that stand together. It is good only while it is being shown.
-typedef struct {
-    Text name;                 // of the function or the module
-    size_t places[SIDE_COUNT]; // the line where it is, or would be; 0 if the function is not there
-    VECTOR(DiffLine) lines[SIDE_COUNT];
-} Hunk;
-
-// Put it first in a struct of your own.
-typedef struct HunkSink HunkSink;
-struct HunkSink {
-    void (*show)(HunkSink *sink, const Hunk *hunk);
-};
-
-// Shows no hunk if the programs are equal, or if either reader reports an error before the first.
-void diff_documents(Reader *const readers[SIDE_COUNT], HunkSink *sink);
+// Compares the selected units of two files, both read with no error. It writes nothing exactly when
+// the programs are equal.
+void diff_units(Units *const files[SIDE_COUNT], DiffReport *report);
 
 #endif

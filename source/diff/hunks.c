@@ -3,58 +3,27 @@
 // side. That puts the old line and the new line of a changed grid side by side.
 #include "source/diff/hunks.h"
 
+#include <xxhash.h>
+
 #include "analysis/diff/diff.h"
 #include "printer/script.h"
 
 typedef struct {
     Context *context;
     const Version *versions;
-    HunkSink *sink;
+    DiffReport *report;
     Hunk hunk;
     size_t shown_count;
 } Presenter;
-
-Lines lines_of(Arena *arena, Text source) {
-    Lines lines = {.source = source};
-    VECTOR_PUSH(arena, &lines.starts, text_starts_with(source, "\xEF\xBB\xBF") ? 3U : 0U);
-    for (uint32_t i = 0; i < source.length; i++)
-        if (source.bytes[i] == '\n' || (source.bytes[i] == '\r' && source.bytes[i + 1] != '\n'))
-            VECTOR_PUSH(arena, &lines.starts, i + 1);
-    lines.changed = arena_zeroed(arena, lines.starts.count);
-    lines.shown = arena_zeroed(arena, lines.starts.count);
-    return lines;
-}
-
-// Counts from 0.
-static size_t line_at(const Lines *lines, uint32_t offset) {
-    size_t low = 0;
-    for (size_t high = lines->starts.count; high - low > 1;) {
-        const size_t middle = (low + high) / 2;
-        if (lines->starts.items[middle] <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static Text line_text(const Lines *lines, size_t line) {
-    Text text = text_after(lines->source, lines->starts.items[line]);
-    if (line + 1 < lines->starts.count)
-        text.length = lines->starts.items[line + 1] - lines->starts.items[line];
-    while (text.length > 0 && strchr(" \t\r\n", text.bytes[text.length - 1]))
-        text.length--;
-    return text;
-}
 
 // The text that stands for an entry, or an empty span. A root block that was not written has the
 // span of its function, and the heading has the whole signature so as to show the result.
 static Span text_of_entry(const Version *version, const Entry *entry) {
     if (entry->kind == ENTRY_BLOCK &&
-        !text_starts_with(text_after(version->lines->source, entry->span.start), "with"))
+        !text_starts_with(text_after(version->file->lines.source, entry->span.start), "with"))
         return (Span){0};
     if (entry->kind == ENTRY_FUNCTION)
-        return (Span){version->definition->span.start, version->definition->header_end};
+        return (Span){version->unit->span.start, version->unit->definition->header_end};
     return entry->span;
 }
 
@@ -67,12 +36,13 @@ static void add_line(Presenter *presenter, Side side, DiffLine line) {
 }
 
 static void add_span(Presenter *presenter, Side side, Span span) {
-    Lines *lines = presenter->versions[side].lines;
+    const MarkedLines *file = presenter->versions[side].file;
+    const Lines *lines = &file->lines;
     const size_t last = line_at(lines, span.end - 1);
     for (size_t line = line_at(lines, span.start); line <= last; line++) {
-        if (!lines->shown[line])
+        if (!file->shown[line])
             add_line(presenter, side, (DiffLine){line + 1, line_text(lines, line)});
-        lines->shown[line] = true;
+        file->shown[line] = true;
     }
 }
 
@@ -100,9 +70,13 @@ static Text spell_unwritten(Context *context, const Entry *entry) {
         return TEXT("with T.init():");
     case ENTRY_ELSE:
         return TEXT("else:");
-    default:
-        return TEXT("...  # implied");
+    case ENTRY_FUNCTION:
+    case ENTRY_PARAMETER:
+    case ENTRY_STATEMENT:
+    case ENTRY_DETAIL:
+        break;
     }
+    return TEXT("...  # implied");
 }
 
 static void add_entry(Presenter *presenter, Side side, const Entry *entry) {
@@ -117,7 +91,7 @@ static void end_hunk(Presenter *presenter) {
     Hunk *hunk = &presenter->hunk;
     if (hunk->lines[SIDE_OLD].count + hunk->lines[SIDE_NEW].count == 0)
         return;
-    presenter->sink->show(presenter->sink, hunk);
+    report_hunk(presenter->report, &presenter->context->arena, hunk);
     presenter->shown_count++;
     hunk->lines[SIDE_OLD].count = hunk->lines[SIDE_NEW].count = 0;
 }
@@ -130,7 +104,7 @@ static bool is_inferred(const Entry *entry) {
 static bool *changed_flag(const Version *version, const Entry *entry) {
     if (!entry || entry->kind == ENTRY_FUNCTION || text_of_entry(version, entry).end == 0)
         return NULL;
-    return &version->lines->changed[line_at(version->lines, entry->span.start)];
+    return &version->file->changed[line_at(&version->file->lines, entry->span.start)];
 }
 
 static bool is_changed(const Presenter *presenter, Step step) {
@@ -148,8 +122,8 @@ static void pass_over(Presenter *presenter, Step step) {
         const Version *version = &presenter->versions[side];
         const Span span = text_of_entry(version, step.entries[side]);
         if (span.end > span.start && (step.entries[side]->kind != ENTRY_PARAMETER ||
-                                      span.end > version->definition->header_end))
-            presenter->hunk.places[side] = line_at(version->lines, span.end - 1) + 2;
+                                      span.end > version->unit->definition->header_end))
+            presenter->hunk.places[side] = line_at(&version->file->lines, span.end - 1) + 2;
     }
 }
 
@@ -186,23 +160,33 @@ static void show_steps(Presenter *presenter, Steps steps, bool with_all_inferred
     end_hunk(presenter);
 }
 
-static Presenter new_presenter(Context *context, const Version *versions, HunkSink *sink) {
-    Presenter presenter = {.context = context, .versions = versions, .sink = sink};
+static Presenter new_presenter(Context *context, const Version *versions, DiffReport *report) {
+    Presenter presenter = {.context = context, .versions = versions, .report = report};
+    Hunk *hunk = &presenter.hunk;
     for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
-        const Definition *definition = versions[side].definition;
-        if (!definition)
+        const Unit *unit = versions[side].unit;
+        if (!unit)
             continue;
-        presenter.hunk.places[side] = line_at(versions[side].lines, definition->span.start) + 1;
-        presenter.hunk.name =
-            definition->kind == DEFINITION_KERNEL ? definition->name : module_name_of(definition);
+        const Lines *lines = &versions[side].file->lines;
+        hunk->first = hunk->places[side] = line_at(lines, unit->span.start) + 1;
+        hunk->last = line_at(lines, unit->span.end - 1) + 1;
+        hunk->around = side == SIDE_NEW ? lines : NULL;
+        hunk->name = unit->kind == UNIT_ATTRIBUTE ? unit->module->name : unit->name;
     }
     return presenter;
 }
 
-void show_function_hunks(Context *context, const Version versions[SIDE_COUNT], HunkSink *sink) {
-    Presenter presenter = new_presenter(context, versions, sink);
+static bool finish(Presenter *presenter) {
+    end_hunk(presenter);
+    report_end(presenter->report, &presenter->hunk);
+    return presenter->shown_count > 0;
+}
+
+bool show_function_hunks(Context *context, const Version versions[SIDE_COUNT],
+                         Linker *const linkers[SIDE_COUNT], DiffReport *report) {
+    Presenter presenter = new_presenter(context, versions, report);
     const Steps steps =
-        diff_functions(context, versions[SIDE_OLD].function, versions[SIDE_NEW].function);
+        diff_functions(context, versions[SIDE_OLD].function, versions[SIDE_NEW].function, linkers);
     for (size_t i = 0; i < steps.count; i++) {
         for (Side side = SIDE_OLD; side < SIDE_COUNT && step_differs(steps.items[i]); side++) {
             bool *flag = changed_flag(&versions[side], steps.items[i].entries[side]);
@@ -213,12 +197,53 @@ void show_function_hunks(Context *context, const Version versions[SIDE_COUNT], H
     show_steps(&presenter, steps, false);
     if (presenter.shown_count == 0)
         show_steps(&presenter, steps, true);
+    return finish(&presenter);
 }
 
-void show_whole_definitions(Context *context, const Version versions[SIDE_COUNT], HunkSink *sink) {
-    Presenter presenter = new_presenter(context, versions, sink);
-    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        if (versions[side].definition)
-            add_span(&presenter, side, versions[side].definition->span);
-    end_hunk(&presenter);
+static KeyList keys_of_lines(Arena *arena, const Carried *carried) {
+    uint64_t *keys = ARENA_ARRAY(arena, uint64_t, carried->lines.count);
+    for (size_t i = 0; i < carried->lines.count; i++) {
+        const Text bytes = text_in(carried->bytes, carried->lines.items[i].bytes);
+        keys[i] = XXH3_64bits(bytes.bytes, bytes.length);
+    }
+    return (KeyList){keys, carried->lines.count};
+}
+
+bool show_carried_hunks(Context *context, const Version versions[SIDE_COUNT], DiffReport *report) {
+    if (text_equal(versions[SIDE_OLD].carried.bytes, versions[SIDE_NEW].carried.bytes))
+        return false;
+    Presenter presenter = new_presenter(context, versions, report);
+    const KeyList keys[SIDE_COUNT] = {keys_of_lines(&context->arena, &versions[SIDE_OLD].carried),
+                                      keys_of_lines(&context->arena, &versions[SIDE_NEW].carried)};
+    Matches matches = align_keys(&context->arena, keys);
+    VECTOR_PUSH(&context->arena, &matches, (Match){{keys[SIDE_OLD].count, keys[SIDE_NEW].count}});
+    size_t next[SIDE_COUNT] = {0};
+    for (size_t i = 0; i < matches.count; i++) {
+        for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+            const CarriedLine *lines = versions[side].carried.lines.items;
+            if (next[side] > 0)
+                presenter.hunk.places[side] =
+                    line_at(&versions[side].file->lines, lines[next[side] - 1].span.start) + 2;
+            for (; next[side] < matches.items[i].at[side]; next[side]++)
+                add_span(&presenter, side,
+                         (Span){lines[next[side]].span.start, lines[next[side]].span.start + 1});
+            next[side]++;
+        }
+        end_hunk(&presenter);
+    }
+    return finish(&presenter);
+}
+
+void show_whole_units(Context *context, const Version versions[SIDE_COUNT], DiffReport *report) {
+    Presenter presenter = new_presenter(context, versions, report);
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
+        const Unit *unit = versions[side].unit;
+        if (!unit)
+            continue;
+        Span span = unit->span;
+        if (report->shortens_removals && !versions[SIDE_NEW].unit && unit->kind == UNIT_KERNEL)
+            span.end = unit->definition->header_end;
+        add_span(&presenter, side, span);
+    }
+    finish(&presenter);
 }

@@ -2,27 +2,29 @@
 #ifndef SOURCE_DIFF_HUNKS_H
 #define SOURCE_DIFF_HUNKS_H
 
-#include "source/diff/diff.h"
+#include "source/diff/report.h"
+#include "source/diff/units.h"
 
+// A file's lines, and a flag of each kind for each.
 typedef struct {
-    Text source;
-    VECTOR(uint32_t) starts;
-    bool *changed, *shown; // one for each line
-} Lines;
+    Lines lines;
+    bool *changed, *shown;
+} MarkedLines;
 
-// One definition of one file, or none if `definition` is NULL.
+// One unit of one file, or none if `unit` is NULL.
 typedef struct {
-    Lines *lines;
-    const Definition *definition;
-    const Function *function;
+    MarkedLines *file;
+    const Unit *unit;
+    const Function *function; // of a kernel
+    Carried carried;          // of text
 } Version;
 
-Lines lines_of(Arena *arena, Text source);
+// Each of these takes two versions of one kind, and returns whether it showed anything.
+bool show_function_hunks(Context *context, const Version versions[SIDE_COUNT],
+                         Linker *const linkers[SIDE_COUNT], DiffReport *report);
+bool show_carried_hunks(Context *context, const Version versions[SIDE_COUNT], DiffReport *report);
 
-// Two versions of a kernel.
-void show_function_hunks(Context *context, const Version versions[SIDE_COUNT], HunkSink *sink);
-
-// One hunk with all the text of each side that has a definition.
-void show_whole_definitions(Context *context, const Version versions[SIDE_COUNT], HunkSink *sink);
+// One hunk with all the text of each side that has a unit.
+void show_whole_units(Context *context, const Version versions[SIDE_COUNT], DiffReport *report);
 
 #endif

@@ -10,7 +10,7 @@ static const Function *kernel(const char *parameters, const char *body) {
 }
 
 static size_t differing_steps(const Function *a, const Function *b) {
-    const Steps steps = diff_functions(test_context(), a, b);
+    const Steps steps = diff_functions(test_context(), a, b, NULL);
     size_t count = 0;
     for (size_t i = 0; i < steps.count; i++)
         count += step_differs(steps.items[i]);
@@ -98,7 +98,7 @@ Test(equal, agrees_with_the_hash_and_the_diff_on_random_functions) {
     }
 }
 
-// Caches keep these. If one changes, HASH_SCHEME must.
+// Caches keep these. If one changes, its scheme must.
 Test(equal, keeps_the_hashes_of_its_scheme) {
     const Function *function = test_parse(test_read_file("examples/matmul.tir"));
     assert_text(function_hash(test_context(), function).text,

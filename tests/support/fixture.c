@@ -94,10 +94,26 @@ void assert_part_at(const char *file, int line, const char *actual, const char *
               wanted ? "" : "no ", part, actual);
 }
 
+// A few lines, from the one where the text stops being as `other` is.
+static const char *first_difference(const char *text, const char *other) {
+    enum { LINES_SHOWN = 12 };
+    const char *start = text;
+    for (size_t i = 0; text[i] && text[i] == other[i]; i++)
+        start = text[i] == '\n' ? text + i + 1 : start;
+    const char *end = start;
+    for (int lines = 0; *end && lines < LINES_SHOWN; end++)
+        lines += *end == '\n';
+    return test_sprintf("%.*s", (int)(end - start), start);
+}
+
 void assert_golden(const char *actual, const char *path) {
-    const char *expected = getenv("IRC_UPDATE") ? NULL : test_read_file(path);
-    if (expected)
-        assert_text_at(path, first_different_line(actual, expected), actual, expected);
-    else
+    if (getenv("IRC_UPDATE")) {
         test_write_file(path, text_of(actual));
+        return;
+    }
+    const char *expected = test_read_file(path);
+    cr_assert(strcmp(actual, expected) == 0,
+              "%s:%d: the text differs from here on\n--- expected\n%s\n--- actual\n%s", path,
+              first_different_line(actual, expected), first_difference(expected, actual),
+              first_difference(actual, expected));
 }
