@@ -1,4 +1,6 @@
 // The table of passes. A new pass is a file of its own and a row here.
+#include "lower/lower.h"
+
 #include "ir/verify.h"
 #include "lower/passes.h"
 

@@ -3,7 +3,7 @@
 #define LOWER_PASSES_H
 
 #include "ir/rewrite.h"
-#include "lower/lower.h"
+#include "lower/lowering.h"
 
 const Function *flatten_tuples(Lowering *lowering, const Function *function);
 const Function *transform_layout(Lowering *lowering, const Function *function);
