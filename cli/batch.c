@@ -7,8 +7,8 @@
 
 #include "cli/messages.h"
 #include "cli/paths.h"
+#include "ir/support/lines.h"
 #include "ir/support/stack.h"
-#include "source/lines.h"
 
 enum { MOST_THREADS = 64 };
 

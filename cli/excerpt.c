@@ -4,7 +4,7 @@
 
 #include <utf8proc.h>
 
-#include "source/lines.h"
+#include "ir/support/lines.h"
 
 enum { TAB_STOP = 8, BYTES_BEFORE_CARET = 120, BYTES_AFTER_CARET = 120 };
 

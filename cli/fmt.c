@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/messages.h"
+#include "ir/support/lines.h"
 #include "source/format.h"
-#include "source/lines.h"
 
 typedef struct {
     atomic_size_t changed, unchanged, left;

@@ -1,8 +1,8 @@
 #include "cli/job.h"
 
 #include "cli/messages.h"
+#include "ir/support/lines.h"
 #include "source/input.h"
-#include "source/lines.h"
 
 static void start(Job *job, const Options *options, const char *path, const char *name) {
     *job = (Job){.options = options, .path = path, .name = name};

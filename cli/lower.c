@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/messages.h"
-#include "source/lines.h"
+#include "ir/support/lines.h"
 #include "source/pipeline.h"
 
 typedef VECTOR(Pass) Passes;

@@ -8,11 +8,11 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "ir/support/lines.h"
 #include "ir/support/map.h"
 #include "ir/support/memory.h"
 #include "parser/document/document.h"
 #include "source/input.h"
-#include "source/lines.h"
 #include "source/place.h"
 
 // Names of passes

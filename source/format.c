@@ -4,8 +4,8 @@
 // canonical takes one round.
 #include "source/format.h"
 
+#include "ir/support/lines.h"
 #include "source/imports.h"
-#include "source/lines.h"
 #include "source/readback.h"
 #include "source/rewrite.h"
 

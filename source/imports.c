@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "source/lines.h"
+#include "ir/support/lines.h"
 
 static const struct {
     ImportNeeds need;

@@ -1,6 +1,6 @@
 #include "source/place.h"
 
-#include "source/lines.h"
+#include "ir/support/lines.h"
 
 static void start_line(Locator *locator, uint32_t start) {
     locator->offset = locator->line_start = start;

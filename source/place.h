@@ -20,8 +20,4 @@ typedef struct {
 
 Place locate(Locator *locator, uint32_t offset);
 
-static inline bool continues_character(char byte) {
-    return ((unsigned char)byte & 0xC0) == 0x80;
-}
-
 #endif

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <xxhash.h>
 
-#include "source/lines.h"
+#include "ir/support/lines.h"
 #include "source/place.h"
 
 // In a shorter line, the eye finds the change by itself.

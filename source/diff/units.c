@@ -1,7 +1,7 @@
 #include "source/diff/units.h"
 
 #include "ir/support/limits.h"
-#include "source/lines.h"
+#include "ir/support/lines.h"
 
 static Arena *lasting(const Units *units) {
     return &units->reader->lasting.arena;

@@ -2,8 +2,8 @@
 #ifndef SOURCE_REWRITE_REWRITER_H
 #define SOURCE_REWRITE_REWRITER_H
 
+#include "ir/support/lines.h"
 #include "source/imports.h"
-#include "source/lines.h"
 #include "source/rewrite.h"
 
 // The definitions under one header. What the header must say is known only after they are printed,

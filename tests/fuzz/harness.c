@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ir/support/lines.h"
 #include "source/format.h"
 #include "source/imports.h"
-#include "source/lines.h"
 
 void fuzz_require(bool holds, const char *promise, const Reader *reader) {
     if (holds)

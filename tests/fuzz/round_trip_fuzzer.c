@@ -1,6 +1,6 @@
 // What fmt prints is the same program with the same comments, and formatting it changes nothing.
+#include "ir/support/lines.h"
 #include "source/format.h"
-#include "source/lines.h"
 #include "source/readback.h"
 #include "tests/fuzz/harness.h"
 

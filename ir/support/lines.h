@@ -17,6 +17,12 @@ uint32_t next_line_start(Text source, uint32_t offset);
 // The ending of the first line, or "\n" if there is none.
 Text first_line_ending(Text source);
 
+static inline bool continues_character(char byte) {
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+size_t count_characters(Text text);
+
 Text indentation_of(Text text);
 Text trimmed(Text text);
 

@@ -1,5 +1,5 @@
 #define _GNU_SOURCE // memmem
-#include "source/lines.h"
+#include "ir/support/lines.h"
 
 static bool ends_line(char character) {
     return character == '\n' || character == '\r';
@@ -41,6 +41,13 @@ Text first_line_ending(Text source) {
     const Text line = take_line(&rest);
     const size_t length = source.length - rest.length - line.length;
     return length > 0 ? (Text){line.bytes + line.length, length} : TEXT("\n");
+}
+
+size_t count_characters(Text text) {
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++)
+        count += !continues_character(text.bytes[i]);
+    return count;
 }
 
 Text indentation_of(Text text) {
