@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 
+#include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/messages.h"
@@ -66,7 +67,7 @@ static Status dispatch(Context *context, int count, char **arguments) {
         }
     }
     if (!find_command(context, &options, arguments[1]) ||
-        !options_parse(context, &options, count - 1, arguments + 1))
+        !parse_arguments(context, &options, count - 1, arguments + 1))
         return STATUS_ERROR;
     if (!options.help)
         return run_command(&options);

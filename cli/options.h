@@ -42,7 +42,6 @@ typedef struct {
     StringList operands; // what is left when the options are taken out
 
     ReadOptions read;
-    StringList defines; // each is NAME=VALUE
     const char *stdin_name;
     ColorChoice color;
     bool json_errors;
@@ -76,6 +75,7 @@ typedef enum {
     ARGUMENT_PAIR,     // the same, for NAME=VALUE
     ARGUMENT_CHOICE,   // sets a string, to one of the words of the placeholder
     ARGUMENT_NUMBER,   // sets a size_t
+    ARGUMENT_DEFINE,
     ARGUMENT_FUNCTION,
     ARGUMENT_DIALECT,
     ARGUMENT_COLOR,
@@ -89,7 +89,11 @@ typedef enum {
 // A bit for each CommandId.
 typedef unsigned CommandSet;
 
-enum { EVERY_COMMAND = (1U << COMMAND_COUNT) - 1 };
+enum {
+    EVERY_COMMAND = (1U << COMMAND_COUNT) - 1,
+    RUNNING_COMMANDS = 1U << COMMAND_RUN | 1U << COMMAND_COMPARE | 1U << COMMAND_BISECT,
+    MOST_OPTIONS = 64,
+};
 
 typedef struct {
     const char *name;
@@ -111,10 +115,6 @@ OptionList all_options(void);
 static inline bool option_applies(const Option *option, CommandId command) {
     return (option->commands >> command & 1U) != 0;
 }
-
-// Reads the arguments of `options->command`, whose name is arguments[0]. Returns false after saying
-// what is wrong with them. The lists are in `context`.
-bool options_parse(Context *context, Options *options, int count, char **arguments);
 
 // Whether to colour what goes to this file descriptor.
 bool options_use_color(const Options *options, int descriptor);
