@@ -3,70 +3,65 @@
 // gap with no such key, equal ends are matched, and then the nth use of a key with its nth use.
 #include "analysis/diff/align.h"
 
-#include <stdlib.h>
-
-// Each level of gaps costs a sort of the input, and real programs need three or four.
+// Each level of gaps costs a pass over the input, and real programs need three or four.
 enum { DEEPEST_GAP = 24 };
 
 typedef struct {
     size_t start[SIDE_COUNT], end[SIDE_COUNT];
 } Gap;
 
+// A slot of a hash table: how often a key occurs in a gap.
 typedef struct {
     uint64_t key;
-    Side side;
-    size_t at;
-} Occurrence;
+    uint32_t counts[SIDE_COUNT];
+    size_t next_new; // the first of its places on the new side that has not been taken
+} Tally;
 
 typedef struct {
-    Arena *arena;
+    Arena scratch;
     const KeyList *keys;
-    Occurrence *scratch; // room for every key of both sides
-    Matches matches;
+    Tally *tallies;
+    size_t *following; // for each place on the new side, the next with the same key
+    size_t *partners;  // for each place on the old side, its match on the new, from 1; or 0
 } Aligner;
 
-static int order_of(uint64_t a, uint64_t b) {
-    return (a > b) - (a < b);
+// A power of two, and at least twice the count.
+static size_t slots_for(size_t count) {
+    size_t slots = 2;
+    while (slots < 2 * count)
+        slots *= 2;
+    return slots;
 }
 
-static int compare_occurrences(const void *left, const void *right) {
-    const Occurrence *a = left;
-    const Occurrence *b = right;
-    if (a->key != b->key)
-        return order_of(a->key, b->key);
-    return a->side != b->side ? order_of(a->side, b->side) : order_of(a->at, b->at);
-}
-
-static int compare_matches(const void *left, const void *right) {
-    return order_of(((const Match *)left)->at[SIDE_OLD], ((const Match *)right)->at[SIDE_OLD]);
-}
-
-static size_t sort_occurrences(Aligner *aligner, Gap gap) {
-    size_t count = 0;
-    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
-        for (size_t i = gap.start[side]; i < gap.end[side]; i++)
-            aligner->scratch[count++] = (Occurrence){aligner->keys[side].items[i], side, i};
-    qsort(aligner->scratch, count, sizeof(Occurrence), compare_occurrences);
-    return count;
+static Tally *tally_of(const Aligner *aligner, size_t slots, uint64_t key) {
+    size_t slot = (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) & (slots - 1);
+    while (aligner->tallies[slot].counts[SIDE_NEW] > 0 && aligner->tallies[slot].key != key)
+        slot = (slot + 1) & (slots - 1);
+    return &aligner->tallies[slot];
 }
 
 // The nth occurrence of each key on one side with its nth on the other, in the old side's order.
 static Matches candidates_in(Aligner *aligner, Gap gap, bool only_unique) {
-    const Occurrence *sorted = aligner->scratch;
-    const size_t count = sort_occurrences(aligner, gap);
-    Matches candidates = {0};
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        size_t middle = first;
-        for (; end < count && sorted[end].key == sorted[first].key; end++)
-            middle += sorted[end].side == SIDE_OLD;
-        if (only_unique && end - first != 2)
-            continue;
-        for (size_t i = 0; first + i < middle && middle + i < end; i++)
-            VECTOR_PUSH(aligner->arena, &candidates,
-                        (Match){{sorted[first + i].at, sorted[middle + i].at}});
+    const uint64_t *old = aligner->keys[SIDE_OLD].items;
+    const uint64_t *new = aligner->keys[SIDE_NEW].items;
+    const size_t slots = slots_for(gap.end[SIDE_NEW] - gap.start[SIDE_NEW]);
+    memset(aligner->tallies, 0, slots * sizeof(Tally));
+    for (size_t i = gap.end[SIDE_NEW]; i-- > gap.start[SIDE_NEW];) {
+        Tally *tally = tally_of(aligner, slots, new[i]);
+        aligner->following[i] = tally->counts[SIDE_NEW] > 0 ? tally->next_new : SIZE_MAX;
+        *tally = (Tally){new[i], {0, tally->counts[SIDE_NEW] + 1}, i};
     }
-    if (candidates.count > 0)
-        qsort(candidates.items, candidates.count, sizeof(Match), compare_matches);
+    for (size_t i = gap.start[SIDE_OLD]; i < gap.end[SIDE_OLD] && only_unique; i++)
+        tally_of(aligner, slots, old[i])->counts[SIDE_OLD]++;
+    Matches candidates = {0};
+    for (size_t i = gap.start[SIDE_OLD]; i < gap.end[SIDE_OLD]; i++) {
+        Tally *tally = tally_of(aligner, slots, old[i]);
+        if (tally->counts[SIDE_NEW] == 0 || tally->next_new == SIZE_MAX ||
+            (only_unique && tally->counts[SIDE_OLD] + tally->counts[SIDE_NEW] > 2))
+            continue;
+        VECTOR_PUSH(&aligner->scratch, &candidates, (Match){{i, tally->next_new}});
+        tally->next_new = aligner->following[tally->next_new];
+    }
     return candidates;
 }
 
@@ -77,7 +72,9 @@ static void keep_ascending(Arena *arena, Matches *candidates) {
     size_t *before = ARENA_ARRAY(arena, size_t, candidates->count);
     size_t longest = 0;
     for (size_t i = 0; i < candidates->count; i++) {
-        size_t low = 0;
+        const bool extends =
+            longest > 0 && items[ends[longest - 1]].at[SIDE_NEW] < items[i].at[SIDE_NEW];
+        size_t low = extends ? longest : 0;
         for (size_t high = longest; low < high;) {
             const size_t middle = (low + high) / 2;
             if (items[ends[middle]].at[SIDE_NEW] < items[i].at[SIDE_NEW])
@@ -103,13 +100,13 @@ static bool is_open(Gap gap) {
 static bool match_if_equal(Aligner *aligner, size_t old, size_t new) {
     if (aligner->keys[SIDE_OLD].items[old] != aligner->keys[SIDE_NEW].items[new])
         return false;
-    VECTOR_PUSH(aligner->arena, &aligner->matches, (Match){{old, new}});
+    aligner->partners[old] = new + 1;
     return true;
 }
 
 // The end goes first, because what is there heads the statement that was matched after the gap.
 static bool match_ends(Aligner *aligner, Gap *gap) {
-    const size_t matched = aligner->matches.count;
+    const size_t length = gap->end[SIDE_OLD] - gap->start[SIDE_OLD];
     while (is_open(*gap) &&
            match_if_equal(aligner, gap->end[SIDE_OLD] - 1, gap->end[SIDE_NEW] - 1)) {
         gap->end[SIDE_OLD]--;
@@ -119,7 +116,7 @@ static bool match_ends(Aligner *aligner, Gap *gap) {
         gap->start[SIDE_OLD]++;
         gap->start[SIDE_NEW]++;
     }
-    return aligner->matches.count > matched;
+    return gap->end[SIDE_OLD] - gap->start[SIDE_OLD] < length;
 }
 
 static void align_gap(Aligner *aligner, Gap gap, int depth) {
@@ -134,38 +131,53 @@ static void align_gap(Aligner *aligner, Gap gap, int depth) {
         anchors = candidates_in(aligner, gap, false);
     if (anchors.count == 0)
         return;
-    keep_ascending(aligner->arena, &anchors);
+    keep_ascending(&aligner->scratch, &anchors);
     for (size_t i = 0; i < anchors.count; i++) {
         const size_t *at = anchors.items[i].at;
         const Gap before = {{gap.start[SIDE_OLD], gap.start[SIDE_NEW]},
                             {at[SIDE_OLD], at[SIDE_NEW]}};
         align_gap(aligner, before, depth + 1);
-        VECTOR_PUSH(aligner->arena, &aligner->matches, anchors.items[i]);
+        aligner->partners[at[SIDE_OLD]] = at[SIDE_NEW] + 1;
         gap.start[SIDE_OLD] = at[SIDE_OLD] + 1;
         gap.start[SIDE_NEW] = at[SIDE_NEW] + 1;
     }
     align_gap(aligner, gap, depth + 1);
 }
 
-static Aligner new_aligner(Arena *arena, const KeyList keys[SIDE_COUNT]) {
-    Occurrence *scratch =
-        ARENA_ARRAY(arena, Occurrence, keys[SIDE_OLD].count + keys[SIDE_NEW].count);
-    return (Aligner){.arena = arena, .keys = keys, .scratch = scratch};
+static void match_unique(Aligner *aligner, Gap gap, int depth) {
+    (void)depth;
+    const Matches unique = candidates_in(aligner, gap, true);
+    for (size_t i = 0; i < unique.count; i++)
+        aligner->partners[unique.items[i].at[SIDE_OLD]] = unique.items[i].at[SIDE_NEW] + 1;
 }
 
-static Gap whole_of(const KeyList keys[SIDE_COUNT]) {
-    return (Gap){.end = {keys[SIDE_OLD].count, keys[SIDE_NEW].count}};
+// Only the matches stay in the arena.
+static Matches find_matches(Arena *arena, const KeyList keys[SIDE_COUNT],
+                            void (*match)(Aligner *, Gap, int)) {
+    const size_t old = keys[SIDE_OLD].count;
+    const size_t new = keys[SIDE_NEW].count;
+    Matches matches = {ARENA_ARRAY(arena, Match, old + 1), 0, old + 1};
+    Aligner *aligner = ARENA_NEW(arena, Aligner);
+    ON_OUT_OF_MEMORY {
+        arena_free(&aligner->scratch);
+        out_of_memory();
+    }
+    aligner->keys = keys;
+    aligner->tallies = ARENA_ARRAY(&aligner->scratch, Tally, slots_for(new));
+    aligner->following = ARENA_ARRAY(&aligner->scratch, size_t, new);
+    aligner->partners = arena_zeroed(&aligner->scratch, old * sizeof(size_t));
+    match(aligner, (Gap){.end = {old, new}}, 0);
+    for (size_t i = 0; i < old; i++)
+        if (aligner->partners[i] > 0)
+            matches.items[matches.count++] = (Match){{i, aligner->partners[i] - 1}};
+    arena_free(&aligner->scratch);
+    return matches;
 }
 
 Matches align_keys(Arena *arena, const KeyList keys[SIDE_COUNT]) {
-    Aligner aligner = new_aligner(arena, keys);
-    align_gap(&aligner, whole_of(keys), 0);
-    if (aligner.matches.count > 0)
-        qsort(aligner.matches.items, aligner.matches.count, sizeof(Match), compare_matches);
-    return aligner.matches;
+    return find_matches(arena, keys, align_gap);
 }
 
 Matches match_unique_keys(Arena *arena, const KeyList keys[SIDE_COUNT]) {
-    Aligner aligner = new_aligner(arena, keys);
-    return candidates_in(&aligner, whole_of(keys), true);
+    return find_matches(arena, keys, match_unique);
 }

@@ -8,8 +8,6 @@
 // uses suits a loop or a buffer that was added among others just like it.
 #include "analysis/diff/diff.h"
 
-#include "analysis/equality/equal.h"
-
 // Links make more entries unique, which makes more links. This many rounds are enough in practice.
 enum { MOST_ROUNDS = 4 };
 
@@ -20,6 +18,7 @@ typedef struct {
     Outline outlines[SIDE_COUNT];
     PointerMap links[SIDE_COUNT]; // a symbol to the number that it shares with its partner
     uint64_t link_count;
+    uint64_t *keys[SIDE_COUNT]; // room for those of all entries
     bool settled; // no more links will be made, so a symbol that has none equals no other
 } Differ;
 
@@ -41,7 +40,7 @@ static uint64_t key_of(const Differ *differ, Side side, const Entry *entry) {
 static void compute_keys(const Differ *differ, KeyList keys[SIDE_COUNT]) {
     for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         const size_t count = differ->outlines[side].count;
-        uint64_t *items = ARENA_ARRAY(differ->arena, uint64_t, count);
+        uint64_t *items = differ->keys[side];
         for (size_t i = 0; i < count; i++)
             items[i] = key_of(differ, side, entry_at(differ, side, i));
         keys[side] = (KeyList){items, count};
@@ -155,27 +154,18 @@ static Matches shortest_diff(const Differ *differ) {
     return best;
 }
 
-static Matches everything(const Differ *differ) {
-    Matches matches = {0};
-    for (size_t i = 0; i < differ->outlines[SIDE_OLD].count; i++)
-        VECTOR_PUSH(differ->arena, &matches, (Match){{i, i}});
-    return matches;
-}
-
 Steps diff_functions(Context *context, const Function *old, const Function *new,
                      Linker *const linkers[SIDE_COUNT]) {
     Linker *old_linker = linkers ? linkers[SIDE_OLD] : NULL;
     Linker *new_linker = linkers ? linkers[SIDE_NEW] : NULL;
-    const Differ differ = {
+    Differ differ = {
         .arena = &context->arena,
         .outlines = {outline_function(context, old, old_linker),
                      outline_function(context, new, new_linker)},
     };
-    const Matches matches =
-        text_equal(canonical_bytes(context, node_of(NODE_FUNCTION, old), old_linker),
-                   canonical_bytes(context, node_of(NODE_FUNCTION, new), new_linker))
-            ? everything(&differ)
-            : shortest_diff(&differ);
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        differ.keys[side] = ARENA_ARRAY(differ.arena, uint64_t, differ.outlines[side].count);
+    const Matches matches = shortest_diff(&differ);
     const Match end = {{differ.outlines[SIDE_OLD].count, differ.outlines[SIDE_NEW].count}};
 
     Steps steps = {0};

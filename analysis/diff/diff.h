@@ -12,8 +12,8 @@ typedef struct {
 
 typedef VECTOR(Step) Steps;
 
-// Every entry of both functions, in order. Some step has only one side exactly when the functions
-// are not equal. With no `linkers`, calls are compared by name.
+// Every entry of two functions that are not equal, in order. Some step has only one side. With no
+// `linkers`, calls are compared by name.
 Steps diff_functions(Context *context, const Function *old, const Function *new,
                      Linker *const linkers[SIDE_COUNT]);
 

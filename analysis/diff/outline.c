@@ -2,7 +2,7 @@
 // that happens elsewhere in the function changes its shape.
 #include "analysis/diff/outline.h"
 
-#include <xxhash.h>
+#include "analysis/equality/equal.h"
 
 typedef struct {
     Context *context;
@@ -17,13 +17,15 @@ static Encoder *begin_entry(Outliner *outliner) {
                      .hides_used_buffers = true};
     fresh.bytes.items = outliner->encoder.bytes.items;
     fresh.bytes.capacity = outliner->encoder.bytes.capacity;
+    fresh.numbers = outliner->encoder.numbers;
+    pointer_map_clear(&fresh.numbers);
     outliner->encoder = fresh;
     return &outliner->encoder;
 }
 
 static size_t end_entry(Outliner *outliner, Entry entry) {
     const Encoder *encoder = &outliner->encoder;
-    entry.shape = XXH3_64bits_withSeed(encoder->bytes.items, encoder->bytes.count, entry.kind);
+    entry.shape = short_hash(encoder_text(encoder), entry.kind);
     entry.mentions = encoder->symbols.items;
     entry.mention_count = encoder->symbols.count;
     VECTOR_PUSH(&outliner->context->arena, &outliner->entries, entry);

@@ -10,21 +10,37 @@
 
 #include "ir/op/op.h"
 
-// Seven bits to a byte, the lowest first.
-static void put_number(Encoder *encoder, uint64_t number) {
+enum { DRAINED_BYTES = 8 << 10, LONGEST_NUMBER = 10 };
+
+static __attribute__((noinline)) void make_room(Encoder *encoder, size_t count) {
+    if (encoder->drain && encoder->bytes.count >= DRAINED_BYTES) {
+        encoder->drain(encoder->drain_state, encoder_text(encoder));
+        encoder->bytes.count = 0;
+    }
+    while (encoder->bytes.capacity - encoder->bytes.count < count)
+        encoder->bytes.items =
+            arena_grow(encoder->arena, encoder->bytes.items, &encoder->bytes.capacity, 1);
+}
+
+// A number, seven bits to a byte, the lowest first; and then a text.
+static inline void put_bytes(Encoder *encoder, uint64_t number, Text text) {
+    if (encoder->bytes.capacity - encoder->bytes.count < LONGEST_NUMBER + text.length)
+        make_room(encoder, LONGEST_NUMBER + text.length);
+    char *next = encoder->bytes.items + encoder->bytes.count;
     for (; number >= 0x80; number >>= 7)
-        VECTOR_PUSH(encoder->arena, &encoder->bytes, (char)(number | 0x80));
-    VECTOR_PUSH(encoder->arena, &encoder->bytes, (char)number);
+        *next++ = (char)(number | 0x80);
+    *next++ = (char)number;
+    if (text.length > 0)
+        memcpy(next, text.bytes, text.length);
+    encoder->bytes.count = (size_t)(next - encoder->bytes.items) + text.length;
+}
+
+static void put_number(Encoder *encoder, uint64_t number) {
+    put_bytes(encoder, number, TEXT(""));
 }
 
 static void put_text(Encoder *encoder, Text text) {
-    put_number(encoder, text.length);
-    while (encoder->bytes.capacity - encoder->bytes.count <= text.length)
-        encoder->bytes.items =
-            arena_grow(encoder->arena, encoder->bytes.items, &encoder->bytes.capacity, 1);
-    if (text.length > 0)
-        memcpy(encoder->bytes.items + encoder->bytes.count, text.bytes, text.length);
-    encoder->bytes.count += text.length;
+    put_bytes(encoder, text.length, text);
 }
 
 // Every NaN is the same constant, and -0.0 is not 0.0.

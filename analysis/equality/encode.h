@@ -36,6 +36,8 @@ typedef struct {
     Linker *linker;          // or NULL, to write references by name
     bool hides_used_buffers; // a buffer's fields are written only where it is defined
     VECTOR(char) bytes;
+    void (*drain)(void *state, Text bytes); // if set, it takes them whenever there are many
+    void *drain_state;
     VECTOR(Mention) symbols; // in the order that they were numbered
     Span reach;              // covers the spans of all the expressions written
     PointerMap numbers;

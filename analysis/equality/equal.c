@@ -3,35 +3,55 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
-Text canonical_bytes(Context *context, Node node, Linker *linker) {
+static Text encode_whole(Context *context, Encoder encoder, Node node) {
     Function nameless;
     if (node.class == NODE_FUNCTION) {
         nameless = function_without_symbol(context, node.address);
         node.address = &nameless;
     }
-    Encoder encoder = {.arena = &context->arena, .linker = linker};
+    encoder.arena = &context->arena;
     encode_node(&encoder, node);
     return encoder_text(&encoder);
 }
 
-static Text function_bytes(Context *context, const Function *function) {
-    return canonical_bytes(context, node_of(NODE_FUNCTION, function), NULL);
-}
-
 bool functions_equal(Context *context, const Function *a, const Function *b) {
-    return a == b || text_equal(function_bytes(context, a), function_bytes(context, b));
+    return a == b || text_equal(encode_whole(context, (Encoder){0}, node_of(NODE_FUNCTION, a)),
+                                encode_whole(context, (Encoder){0}, node_of(NODE_FUNCTION, b)));
 }
 
-StructuralHash hash_of(HashScheme scheme, Text bytes) {
-    const XXH128_hash_t digest = XXH3_128bits(bytes.bytes, bytes.length);
+static StructuralHash spell_hash(HashScheme scheme, XXH128_hash_t digest) {
     StructuralHash hash;
     (void)snprintf(hash.text, sizeof hash.text, "irc%c:%016" PRIx64 "%016" PRIx64,
                    '0' + (int)scheme, digest.high64, digest.low64);
     return hash;
 }
 
+StructuralHash hash_of(HashScheme scheme, Text bytes) {
+    return spell_hash(scheme, XXH3_128bits(bytes.bytes, bytes.length));
+}
+
+uint64_t short_hash(Text bytes, uint64_t seed) {
+    return XXH3_64bits_withSeed(bytes.bytes, bytes.length, seed);
+}
+
+static void digest(void *state, Text bytes) {
+    XXH3_128bits_update(state, bytes.bytes, bytes.length);
+}
+
+StructuralHash node_hash(Context *context, Node node, Linker *linker) {
+    XXH3_state_t state;
+    XXH3_INITSTATE(&state);
+    XXH3_128bits_reset(&state);
+    digest(&state,
+           encode_whole(context,
+                        (Encoder){.linker = linker, .drain = digest, .drain_state = &state}, node));
+    return spell_hash(SCHEME_ALONE, XXH3_128bits_digest(&state));
+}
+
 StructuralHash function_hash(Context *context, const Function *function) {
-    return hash_of(SCHEME_ALONE, function_bytes(context, function));
+    return node_hash(context, node_of(NODE_FUNCTION, function), NULL);
 }

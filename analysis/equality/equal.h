@@ -21,8 +21,11 @@ typedef struct {
 
 StructuralHash hash_of(HashScheme scheme, Text bytes);
 
+// For keys that are never stored.
+uint64_t short_hash(Text bytes, uint64_t seed);
+
 // Of a function or an expression. The linker may be NULL.
-Text canonical_bytes(Context *context, Node node, Linker *linker);
+StructuralHash node_hash(Context *context, Node node, Linker *linker);
 
 StructuralHash function_hash(Context *context, const Function *function);
 

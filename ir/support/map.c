@@ -53,6 +53,14 @@ void pointer_map_put(Arena *arena, PointerMap *map, const void *key, const void 
     *entry = (PointerEntry){key, {.given = value}};
 }
 
+void pointer_map_clear(PointerMap *map) {
+    if (map->capacity != FIRST_CAPACITY)
+        *map = (PointerMap){0};
+    else if (map->count > 0)
+        memset(map->entries, 0, FIRST_CAPACITY * sizeof *map->entries);
+    map->count = 0;
+}
+
 // FNV-1a.
 static uint64_t hash_text(Text text) {
     uint64_t hash = UINT64_C(0xCBF29CE484222325);

@@ -14,6 +14,9 @@ typedef struct {
 void *pointer_map_get(const PointerMap *map, const void *key);
 void pointer_map_put(Arena *arena, PointerMap *map, const void *key, const void *value);
 
+// Empties the table in constant time. A small one keeps its memory.
+void pointer_map_clear(PointerMap *map);
+
 typedef struct {
     struct TextEntry *entries;
     size_t count, capacity;

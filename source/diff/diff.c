@@ -140,7 +140,7 @@ static Version version_of(DiffFile *file, const Unit *unit, bool is_read) {
     Version version = {&file->lines, .unit = unit};
     const ReportMark mark = reader_mark(reader); // its warnings have been given once
     if (is_read && unit->kind == UNIT_KERNEL)
-        version.function = reader_kernel(reader, unit->definition).function;
+        version.function = unit_function(file->units, unit);
     else if (is_read)
         version.carried = unit_text(file->units, unit, &file->linker);
     reader_retract(reader, mark);
@@ -172,7 +172,6 @@ static void show_units(FileComparison *comparison, const Unit *old, const Unit *
         return;
     DiffFile *files = comparison->files;
     Context *context = &files[SIDE_OLD].units->reader->context;
-    arena_reset(&context->arena);
     const bool by_lines = old && new && old->kind != UNIT_ATTRIBUTE;
     const Version versions[SIDE_COUNT] = {version_of(&files[SIDE_OLD], old, by_lines),
                                           version_of(&files[SIDE_NEW], new, by_lines)};
@@ -183,6 +182,7 @@ static void show_units(FileComparison *comparison, const Unit *old, const Unit *
                  ? show_function_hunks(context, versions, linkers, comparison->report)
                  : show_carried_hunks(context, versions, comparison->report))
         explain_callees(comparison, old, new);
+    units_release(files[SIDE_OLD].units);
 }
 
 static void compare_files(void *argument) {

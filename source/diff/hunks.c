@@ -3,8 +3,6 @@
 // side. That puts the old line and the new line of a changed grid side by side.
 #include "source/diff/hunks.h"
 
-#include <xxhash.h>
-
 #include "analysis/diff/diff.h"
 #include "printer/script.h"
 
@@ -182,8 +180,21 @@ static bool finish(Presenter *presenter) {
     return presenter->shown_count > 0;
 }
 
+static bool differ_only_in_callees(Context *context, const Version *versions,
+                                   Linker *const *linkers) {
+    if (versions[SIDE_OLD].unit->links.count == 0)
+        return false;
+    StructuralHash hashes[SIDE_COUNT];
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        hashes[side] =
+            node_hash(context, node_of(NODE_FUNCTION, versions[side].function), linkers[side]);
+    return strcmp(hashes[SIDE_OLD].text, hashes[SIDE_NEW].text) == 0;
+}
+
 bool show_function_hunks(Context *context, const Version versions[SIDE_COUNT],
                          Linker *const linkers[SIDE_COUNT], DiffReport *report) {
+    if (differ_only_in_callees(context, versions, linkers))
+        return false;
     Presenter presenter = new_presenter(context, versions, report);
     const Steps steps =
         diff_functions(context, versions[SIDE_OLD].function, versions[SIDE_NEW].function, linkers);
@@ -202,10 +213,8 @@ bool show_function_hunks(Context *context, const Version versions[SIDE_COUNT],
 
 static KeyList keys_of_lines(Arena *arena, const Carried *carried) {
     uint64_t *keys = ARENA_ARRAY(arena, uint64_t, carried->lines.count);
-    for (size_t i = 0; i < carried->lines.count; i++) {
-        const Text bytes = text_in(carried->bytes, carried->lines.items[i].bytes);
-        keys[i] = XXH3_64bits(bytes.bytes, bytes.length);
-    }
+    for (size_t i = 0; i < carried->lines.count; i++)
+        keys[i] = short_hash(text_in(carried->bytes, carried->lines.items[i].bytes), 0);
     return (KeyList){keys, carried->lines.count};
 }
 

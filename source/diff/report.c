@@ -1,8 +1,8 @@
 #include "source/diff/report.h"
 
 #include <ctype.h>
-#include <xxhash.h>
 
+#include "analysis/equality/equal.h"
 #include "ir/support/lines.h"
 #include "source/place.h"
 
@@ -72,8 +72,7 @@ static void compare_words(Arena *arena, const Hunk *hunk, HunkWords words[SIDE_C
             add_words(arena, &words[side], hunk->lines[side].items[i].text, i);
         uint64_t *items = ARENA_ARRAY(arena, uint64_t, words[side].count);
         for (size_t i = 0; i < words[side].count; i++)
-            items[i] =
-                XXH3_64bits(words[side].items[i].text.bytes, words[side].items[i].text.length);
+            items[i] = short_hash(words[side].items[i].text, 0);
         keys[side] = (KeyList){items, words[side].count};
     }
     const Matches matches = align_keys(arena, keys);

@@ -12,6 +12,18 @@ Carried unit_text(const Units *units, const Unit *unit, Linker *linker) {
                         unit->module ? unit->module->name : TEXT(""), linker);
 }
 
+void units_release(Units *units) {
+    arena_reset(&units->reader->context.arena);
+    units->held = NULL;
+}
+
+const Function *unit_function(Units *units, const Unit *kernel) {
+    if (units->held != kernel)
+        units->held_function = reader_kernel(units->reader, kernel->definition).function;
+    units->held = kernel;
+    return units->held_function;
+}
+
 // Listing
 
 static Unit *add_unit(Units *units, Unit fields) {
@@ -100,8 +112,9 @@ static Text symbol_of(Units *units, const Definition *member) {
     if (!find_text(text_in(reader->document->source, member->span), "global_symbol"))
         return member->name;
     const ReportMark mark = reader_mark(reader);
-    const Function *function = reader_kernel(reader, member).function;
+    const Function *function = unit_function(units, unit_of(units, member));
     reader_retract(reader, mark);
+    units->held = NULL; // so that its messages come again, if it is needed
     const Expr *symbol = function ? dict_get(function->attributes, TEXT("global_symbol")) : NULL;
     return symbol && symbol->kind == EXPR_STRING ? arena_text(lasting(units), symbol->string)
                                                  : member->name;
@@ -148,9 +161,9 @@ static Text collect_link(Linker *linker, Reference reference) {
     return TEXT("");
 }
 
-static Text bytes_of(Units *units, const Unit *unit, Node node, Linker *linker) {
-    return node.class == NODE_ABSENT ? unit_text(units, unit, linker).bytes
-                                     : canonical_bytes(&units->reader->context, node, linker);
+static StructuralHash hash_alone(Units *units, const Unit *unit, Node node, Linker *linker) {
+    return node.class == NODE_ABSENT ? hash_of(SCHEME_ALONE, unit_text(units, unit, linker).bytes)
+                                     : node_hash(&units->reader->context, node, linker);
 }
 
 static void warn_of_metadata(Units *units, const Unit *unit) {
@@ -166,10 +179,9 @@ static void warn_of_metadata(Units *units, const Unit *unit) {
 // Resolving may read other kernels, so it waits until `node` is needed no more.
 static void summarize(Units *units, Unit *unit, Node node) {
     LinkCollector collector = {{collect_link}, lasting(units), unit};
-    unit->hash = unit->blanked =
-        hash_of(SCHEME_ALONE, bytes_of(units, unit, node, &collector.linker));
+    unit->hash = unit->blanked = hash_alone(units, unit, node, &collector.linker);
     if (unit->links.count > 0)
-        unit->hash = hash_of(SCHEME_ALONE, bytes_of(units, unit, node, &(Linker){by_name}));
+        unit->hash = hash_alone(units, unit, node, &(Linker){by_name});
     unit->state = UNIT_HASHED;
     for (size_t i = 0; i < unit->links.count; i++) {
         Link *link = &unit->links.items[i];
@@ -182,9 +194,10 @@ static void summarize(Units *units, Unit *unit, Node node) {
 }
 
 static void read_unit(Units *units, Unit *unit) {
+    units_release(units);
     Node node = {0};
     if (unit->kind == UNIT_KERNEL)
-        node = node_of(NODE_FUNCTION, reader_kernel(units->reader, unit->definition).function);
+        node = node_of(NODE_FUNCTION, unit_function(units, unit));
     else if (unit->kind == UNIT_ATTRIBUTE)
         node = node_of(NODE_EXPR, reader_attribute(units->reader, unit->definition, &(Loss){0}));
     if (node.class == NODE_ABSENT && (unit->kind == UNIT_KERNEL || unit->kind == UNIT_ATTRIBUTE))
@@ -199,7 +212,7 @@ static void read_unit(Units *units, Unit *unit) {
 // instead, numbered in the order in which a breadth-first walk from itself meets them.
 static StructuralHash linked_hash(Units *units, Unit *root) {
     Arena *arena = &units->reader->context.arena;
-    arena_reset(arena);
+    units_release(units);
     VECTOR(Unit *) met = {0};
     VECTOR_PUSH(arena, &met, root);
     root->number = 1;

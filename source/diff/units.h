@@ -50,6 +50,8 @@ typedef struct {
     PointerMap symbols; // for each module that was asked, a TextMap from global symbols to units
     VECTOR(Unit *) open;
     size_t visit_count;
+    const Unit *held; // the kernel that the reader holds, or NULL
+    const Function *held_function;
     bool warned_of_metadata;
 } Units;
 
@@ -67,6 +69,11 @@ const StructuralHash *unit_hash_as(Units *units, const Unit *kernel, const Funct
 
 // What a reference of this unit leads to, or NULL. It reads nothing once the unit has its hash.
 Unit *unit_resolve(Units *units, const Unit *unit, Reference reference);
+
+// A kernel, read again unless it was the last. It is good until the next is read, or the reader's
+// passing arena is released.
+const Function *unit_function(Units *units, const Unit *kernel);
+void units_release(Units *units);
 
 // Of a UNIT_CARRIED or a UNIT_METADATA, in the reader's passing arena.
 Carried unit_text(const Units *units, const Unit *unit, Linker *linker);
