@@ -26,6 +26,7 @@ static const Op ROWS[] = {
     {"asin", "x", LIKE(0), PURE},
     {"asinh", "x", LIKE(0), PURE},
     {"assume", "cond", BOOL, ROLE(ASSUME)},
+    {"assume_aligned", "tensor, alignment_bytes", VOID, USES("a.")},
     {"atan", "x", LIKE(0), PURE},
     {"atan2", "x1, x2", LIKE(0), PURE},
     {"atanh", "x", LIKE(0), PURE},

@@ -96,8 +96,7 @@ static Text scope_name(int variant) {
     return text_of(NAMES[variant]);
 }
 
-// The annotations of an allocation hold bools and floats as constants of the IR.
-static bool read_allocation_annotations(Elaborator *elaborator, Value dict, const Expr **result) {
+bool read_allocation_annotations(Elaborator *elaborator, Value dict, const Expr **result) {
     if (dict.kind == VALUE_DICT) {
         Value *items =
             arena_copy(elaborator->arena, dict.items.items, dict.items.count * sizeof dict);

@@ -13,6 +13,9 @@
 
 Value call_path(Elaborator *elaborator, Value path, Call *call);
 
+bool has_keyword(const Call *call, const char *name);
+void put_first(Elaborator *elaborator, Call *call, Value argument);
+
 // T.S[...], T.let[...], T.float32[...], metadata[...].
 Value subscript_path(Elaborator *elaborator, Value path, Value index);
 Value subscript_metadata(Elaborator *elaborator, ExprList subscripts, Value index);
@@ -55,6 +58,9 @@ BuiltinList buffer_builtins(void);
 // Emits the definition of a scalar, and gives its load.
 Value emit_scalar(Elaborator *elaborator, DType dtype, Text scope);
 
+// The annotations of an allocation hold bools and floats as constants of the IR.
+bool read_allocation_annotations(Elaborator *elaborator, Value dict, const Expr **result);
+
 // x: T.float32[shape]
 Value emit_local_array(Elaborator *elaborator, Value dtype, Value shape);
 
@@ -95,6 +101,9 @@ BuiltinList block_builtins(void);
 BuiltinList scope_builtins(void);
 BuiltinList statement_builtins(void);
 
+// The opening of nested attributes of `node`, which may be NULL: a key, its value, the next key.
+Value open_attributes(Elaborator *elaborator, const Expr *node, ValueList pairs);
+
 // Python's range(...).
 Value run_range(Elaborator *elaborator, const Arguments *arguments);
 
@@ -113,6 +122,10 @@ BuiltinList target_builtins(void);
 const Expr *target_description(Elaborator *elaborator, Value target);
 
 Value call_ir_function(Elaborator *elaborator, const Call *call);
+
+// What only the dialect after 0.27 has (next.c).
+
+BuiltinList next_builtins(void);
 
 // Calls that stay calls (intrinsics.c), and their arguments (operands.c).
 

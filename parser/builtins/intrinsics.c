@@ -155,16 +155,20 @@ static void drop_repeated_source(const Op *op, ExprVector *operands) {
             (--operands->count - 1) * sizeof *operands->items);
 }
 
+static bool names_dtype(Value value) {
+    DType dtype;
+    return path_is_dtype(value, &dtype) ||
+           (value.kind == VALUE_STRING && dtype_parse(value.text, &dtype));
+}
+
 // The dtype that older dialects gave first, where TVM now prints none.
 static const char *skip_dropped_dtype(const char *parameters, Call *call) {
     if (!text_starts_with(text_of(parameters), "dtype:dropped"))
         return parameters;
     Formal dropped;
-    DType dtype;
     next_formal(&parameters, &dropped);
     const Value *first = call->positional.items;
-    if (call->positional.count > 0 && first->kind == VALUE_STRING &&
-        dtype_parse(first->text, &dtype))
+    if (call->positional.count > 0 && names_dtype(*first))
         call->positional = (ValueList){first + 1, call->positional.count - 1};
     return parameters;
 }
@@ -183,7 +187,44 @@ static void restore_scales(Elaborator *elaborator, const char *parameters, Call 
     call->positional = LIST_OF(ValueList, restored);
 }
 
+static bool names_operation(Value value) {
+    return value.kind == VALUE_STRING ||
+           (value_is_expr(value, EXPR_CALL) && value.expr->call.op->in_ir_space);
+}
+
+static void pass_by_keyword(Elaborator *elaborator, Call *call, size_t index, const char *name) {
+    ValueVector positional = {0};
+    KeywordVector keywords = {0};
+    const Value value = call->positional.items[index];
+    for (size_t i = 0; i < call->positional.count; i++)
+        if (i != index)
+            VECTOR_PUSH(elaborator->arena, &positional, call->positional.items[i]);
+    for (size_t i = 0; i < call->keywords.count; i++)
+        VECTOR_PUSH(elaborator->arena, &keywords, call->keywords.items[i]);
+    VECTOR_PUSH(elaborator->arena, &keywords, ((Keyword){text_of(name), value.span, value}));
+    call->positional = LIST_OF(ValueList, positional);
+    call->keywords = LIST_OF(KeywordList, keywords);
+}
+
+// A few functions are written with their arguments in other places than they are printed in.
+static void move_to_printed_places(Elaborator *elaborator, const Op *op, Call *call) {
+    const ValueList given = call->positional;
+    if (op->role == OP_TILE && strstr(op->name, ".reduce_negate") && given.count > 2 &&
+        names_operation(given.items[2])) {
+        note_loss(elaborator, "the call", call->span);
+        pass_by_keyword(elaborator, call, 2, "reduce_op");
+    } else if (strcmp(op->name, "cuda.func_call") == 0 && given.count > 1 &&
+               !has_keyword(call, "source_code")) {
+        pass_by_keyword(elaborator, call, given.count - 1, "source_code");
+    } else if (strcmp(op->name, "dp4a") == 0 &&
+               (given.count == 0 || !names_dtype(given.items[0])) && !has_keyword(call, "dtype")) {
+        note_loss(elaborator, "the call", call->span);
+        put_first(elaborator, call, value_of_dtype(elaborator, INT32_DTYPE));
+    }
+}
+
 Value call_intrinsic(Elaborator *elaborator, const Op *op, Call *call) {
+    move_to_printed_places(elaborator, op, call);
     const char *parameters = skip_dropped_dtype(op->parameters, call);
     if (op->role == OP_TILE && call->positional.count > 0)
         restore_scales(elaborator, parameters, call);

@@ -42,8 +42,8 @@ static Value run_ceildiv(Elaborator *elaborator, const Arguments *arguments) {
     const Expr *divisor = operand(elaborator, arguments, 1);
     if (!fold_promote(context, &dividend, &divisor))
         return value_of_kind(VALUE_INVALID);
-    const Expr *raised =
-        fold_sub(context, fold_add(context, dividend, divisor), fold_integer(context, 1));
+    const Expr *raised = fold_sub(context, fold_add(context, dividend, divisor),
+                                  fold_constant(context, divisor->dtype, 1));
     return expansion(elaborator, fold_binary(context, EXPR_FLOOR_DIV, raised, divisor));
 }
 

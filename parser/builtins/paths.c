@@ -5,9 +5,9 @@
 
 // The most used come first.
 static BuiltinList (*const SCRIPT_TABLES[])(void) = {
-    block_builtins,  buffer_builtins, loop_builtins,     math_builtins,
-    node_builtins,   scope_builtins,  variable_builtins, statement_builtins,
-    layout_builtins, tiling_builtins, target_builtins,   shorthand_builtins,
+    block_builtins,  buffer_builtins,    loop_builtins,      math_builtins,   node_builtins,
+    scope_builtins,  variable_builtins,  statement_builtins, layout_builtins, tiling_builtins,
+    target_builtins, shorthand_builtins, next_builtins,
 };
 
 size_t script_table_count(void) {
@@ -27,11 +27,19 @@ static const Builtin *find_builtin(Text name) {
     return NULL;
 }
 
-static bool has_keyword(const Call *call, const char *name) {
+bool has_keyword(const Call *call, const char *name) {
     for (size_t i = 0; i < call->keywords.count; i++)
         if (text_is(call->keywords.items[i].name, name))
             return true;
     return false;
+}
+
+void put_first(Elaborator *elaborator, Call *call, Value argument) {
+    Value *all = ARENA_ARRAY(elaborator->arena, Value, call->positional.count + 1);
+    all[0] = argument;
+    for (size_t i = 0; i < call->positional.count; i++)
+        all[i + 1] = call->positional.items[i];
+    call->positional = (ValueList){all, call->positional.count + 1};
 }
 
 // Up to v0.11 every call was printed with its dtype last, as a keyword. It moves to the front where
@@ -48,12 +56,52 @@ static void place_dtype(Elaborator *elaborator, const char *parameters, Call *ca
         is_first = is_first || takes_it;
     }
     const Value dtype = take_keyword(elaborator, call, "dtype");
-    if (!is_first || dtype.kind == VALUE_ABSENT)
-        return;
-    Value *all = ARENA_ARRAY(elaborator->arena, Value, call->positional.count + 1);
-    all[0] = dtype;
-    memcpy(&all[1], call->positional.items, call->positional.count * sizeof *all);
-    call->positional = (ValueList){all, call->positional.count + 1};
+    if (is_first && dtype.kind != VALUE_ABSENT)
+        put_first(elaborator, call, dtype);
+}
+
+static bool has_parameter(const char *parameters, const char *name) {
+    for (Formal formal; next_formal(&parameters, &formal);)
+        if (text_is(formal.name, name))
+            return true;
+    return false;
+}
+
+// After 0.27 any call may say its type as ty=. That takes the name of the parameter which had the
+// type before. If there was none, it is taken out of the call and given back, to be checked.
+static Value place_result_type(Elaborator *elaborator, const char *parameters, Call *call) {
+    static const char *const NAMES[] = {"ty", "dtype", "ret_ty", "return_type"};
+    if (!has_keyword(call, "ty"))
+        return value_of_kind(VALUE_ABSENT);
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        if (!has_parameter(parameters, NAMES[i]))
+            continue;
+        Keyword *keywords = arena_copy(elaborator->arena, call->keywords.items,
+                                       call->keywords.count * sizeof *keywords);
+        for (size_t j = 0; j < call->keywords.count; j++)
+            keywords[j].name =
+                text_is(keywords[j].name, "ty") ? text_of(NAMES[i]) : keywords[j].name;
+        call->keywords.items = keywords;
+        return value_of_kind(VALUE_ABSENT);
+    }
+    return take_keyword(elaborator, call, "ty");
+}
+
+static Value with_result_type(Elaborator *elaborator, Value result, Value stated) {
+    if (!value_is_given(stated) || result.kind != VALUE_EXPR ||
+        dtype_is_unknown(result.expr->dtype))
+        return result;
+    Context *context = elaborator->context;
+    Type type = expr_type(result.expr);
+    if (!value_to_type(elaborator, stated, &type))
+        return value_of_kind(VALUE_INVALID);
+    if (type_equal(type, expr_type(result.expr)))
+        return result;
+    if (!dtype_equal(type_dtype(type), result.expr->dtype))
+        return refuse(elaborator, stated.span, "this call gives %s, not %s",
+                      dtype_name(result.expr->dtype).text, dtype_name(type_dtype(type)).text);
+    return value_of_expr(op_call(context, op_with_role(OP_REINTERPRET),
+                                 EXPR_LIST_OF(context, expr_of_type(context, type), result.expr)));
 }
 
 // Gives VALUE_ABSENT if irc does not know the name.
@@ -62,17 +110,17 @@ static Value call_known(Elaborator *elaborator, Call *call) {
     if (dtype_parse(call->name, &dtype) && dtype.code != DTYPE_HANDLE)
         return call_dtype(elaborator, dtype, call);
     const Builtin *row = find_builtin(call->name);
-    if (row) {
-        place_dtype(elaborator, row->parameters, call);
-        return builtin_call(elaborator, row, call);
-    }
-    const Op *op = op_find(call->name);
-    if (!op || op->in_ir_space || op->role == OP_METADATA)
+    const Op *op = row ? NULL : op_find(call->name);
+    if (!row && (!op || op->in_ir_space || op->role == OP_METADATA))
         op = tile_primitive(elaborator, call->name);
-    if (!op)
+    if (!row && !op)
         return value_of_kind(VALUE_ABSENT);
-    place_dtype(elaborator, op->parameters, call);
-    return call_intrinsic(elaborator, op, call);
+    const char *parameters = row ? row->parameters : op->parameters;
+    const Value stated = place_result_type(elaborator, parameters, call);
+    place_dtype(elaborator, parameters, call);
+    const Value result =
+        row ? builtin_call(elaborator, row, call) : call_intrinsic(elaborator, op, call);
+    return with_result_type(elaborator, result, stated);
 }
 
 static void warn_if_misspelt(Elaborator *elaborator, const Call *call) {

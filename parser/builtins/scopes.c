@@ -13,7 +13,7 @@ static bool read_attribute_header(Elaborator *elaborator, const Expr *node, Valu
     return !expr_is_invalid(header->attr.value);
 }
 
-static Value open_attributes(Elaborator *elaborator, const Expr *node, ValueList pairs) {
+Value open_attributes(Elaborator *elaborator, const Expr *node, ValueList pairs) {
     const size_t count = pairs.count / 2;
     Stmt *headers = ARENA_ARRAY(elaborator->arena, Stmt, count);
     for (size_t i = 0; i < count; i++)
@@ -58,12 +58,6 @@ static Value run_attr(Elaborator *elaborator, const Arguments *arguments) {
     const bool is_zero = expr_is_int(node, 0) && dtype_equal(node->dtype, INT32_DTYPE);
     return open_attributes(elaborator, is_zero ? NULL : node,
                            (ValueList){&arguments->values[1], 2});
-}
-
-static Value run_device_entry(Elaborator *elaborator, const Arguments *arguments) {
-    (void)arguments;
-    const Value pair[] = {value_of_text(TEXT("tirx.device_entry")), value_of_bool(true)};
-    return open_attributes(elaborator, NULL, (ValueList){pair, COUNT_OF(pair)});
 }
 
 static Value thread_variable(Elaborator *elaborator, Value thread, DType dtype) {
@@ -199,7 +193,6 @@ static Value run_iter_var(Elaborator *elaborator, const Arguments *arguments) {
 static const Builtin ROWS[] = {
     {"allocate_const", "data, dtype, extents, annotations=", run_obsolete, GIVES_POINTER},
     {"attr", "node_or_dict, attr_key=, value=", run_attr, 0},
-    {"device_entry", "", run_device_entry, 0},
     {"env_thread", "thread_tag, dtype=", run_env_thread, 0},
     {"hint", "message=, **attrs", run_hint, 0},
     {"iter_var", "v, dom, iter_type, thread_tag", run_iter_var, 0},

@@ -44,6 +44,13 @@ static Value call_by_name(Elaborator *elaborator, const Call *written, Value nam
 // TVM prints this form for a call that has attributes.
 static Value run_call(Elaborator *elaborator, const Arguments *arguments) {
     const Value *given = arguments->values;
+    if (given[0].kind == VALUE_PATH && given[0].space == SPACE_MODULE &&
+        !value_is_given(given[2])) {
+        Call call = {.callee = given[0].span,
+                     .span = arguments->call->span,
+                     .positional = value_items(&given[1])};
+        return call_path(elaborator, given[0], &call);
+    }
     const Value name = value_is_given(given[2]) ? value_of_kind(VALUE_NONE) : given[0];
     return call_by_name(elaborator, arguments->call, name, given[3], value_items(&given[1]));
 }

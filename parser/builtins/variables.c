@@ -3,6 +3,7 @@
 
 #include "ir/fold.h"
 #include "parser/builtins/builtins.h"
+#include "parser/elaborate/signature.h"
 
 const Expr *large_unsigned(Context *context, uint64_t value) {
     return op_call(context, op_find(TEXT("large_uint_imm")),
@@ -64,7 +65,8 @@ static Value run_handle(Elaborator *elaborator, const Arguments *arguments) {
          text_is(element.text, "CUtensorMap")))
         return free_variable(elaborator, TEXT(""), (Type){.kind = TYPE_TENSOR_MAP, .dtype = dtype});
     if (!value_to_dtype(elaborator, element, &dtype) ||
-        !value_to_text(elaborator, arguments->values[1], &scope))
+        !value_to_text(elaborator, arguments->values[1], &scope) ||
+        !value_to_text(elaborator, arguments->values[2], &scope))
         return value_of_kind(VALUE_INVALID);
     return free_variable(elaborator, TEXT(""),
                          pointer_type(dtype, scope.length ? scope : TEXT("global")));
@@ -80,7 +82,7 @@ typedef enum { DTYPE_FIRST, DTYPE_SECOND } DTypePlace;
 
 static Value run_var(Elaborator *elaborator, const Arguments *arguments) {
     const int place = arguments->variant == DTYPE_SECOND;
-    Type type = type_of_dtype(INT64_DTYPE);
+    Type type = default_size_type(elaborator);
     Text name = TEXT("");
     if (!value_to_type(elaborator, arguments->values[place], &type) ||
         !value_to_text(elaborator, arguments->values[1 - place], &name))
@@ -126,9 +128,9 @@ static const Builtin ROWS[] = {
     {"Var", "name, ty", run_var, DTYPE_SECOND},
     {"const", "value, dtype=", run_constant, DTYPE_SECOND},
     {"dynamic", "name=, dtype=", run_var, DTYPE_SECOND},
-    {"handle", "dtype=, storage_scope=, *, is_size_var=", run_handle, 0},
+    {"handle", "dtype=, storage_scope=, *, scope=, is_size_var=", run_handle, 0},
     {"meta_var", "value", run_meta_var, 0},
-    {"ptr", "dtype, storage_scope=, *, is_size_var=", run_handle, 0},
+    {"ptr", "dtype, storage_scope=, *, scope=, is_size_var=", run_handle, 0},
     {"var", "dtype, name=", run_var, DTYPE_FIRST},
 };
 

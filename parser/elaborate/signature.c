@@ -1,6 +1,7 @@
 #include "parser/elaborate/signature.h"
 
 #include "ir/op/op.h"
+#include "parser/builtins/device_entry.h"
 #include "parser/builtins/storage.h"
 #include "parser/elaborate/names.h"
 
@@ -42,6 +43,10 @@ static const Syntax *declaration_of(Elaborator *elaborator, Text name) {
                 add_declarations(elaborator, line->assign.target, line->assign.value);
     }
     return text_map_get(&signature->declarations, name);
+}
+
+Type default_size_type(const Elaborator *elaborator) {
+    return type_of_dtype(elaborator->dialect == DIALECT_NEXT ? INT32_DTYPE : INT64_DTYPE);
 }
 
 Value signature_size(Elaborator *elaborator, Text name, Span span, Type type) {
@@ -320,8 +325,11 @@ void signature_read(Elaborator *elaborator) {
     read_decorators(elaborator, syntax->decorators);
     for (const Syntax *formal = syntax->type_parameters.first; formal; formal = formal->next) {
         const Text name = formal->parameter.name;
+        Type type = default_size_type(elaborator);
+        if (formal->parameter.annotation)
+            value_to_type(elaborator, evaluate(elaborator, formal->parameter.annotation), &type);
         name_bind(elaborator, name, formal->span,
-                  signature_size(elaborator, name, formal->span, type_of_dtype(INT64_DTYPE)));
+                  signature_size(elaborator, name, formal->span, type));
     }
     signature->is_open = true;
     read_parameters(elaborator, syntax->parameters);
@@ -336,6 +344,8 @@ const Function *signature_finish(Elaborator *elaborator) {
     const Function *function = &signature->function;
     if (signature->has_late_changes)
         function = rewrite_function(&signature->late_changes, function);
+    if (signature->has_device_entry)
+        function = declare_scope_ids(elaborator->context, function);
     return signature->has_named_storage ? allocate_named_storage(elaborator->context, function)
                                         : function;
 }

@@ -21,6 +21,7 @@ struct Signature {
     Rewriter late_changes;
     bool has_late_changes;
     bool has_named_storage; // see parser/builtins/storage.h
+    bool has_device_entry;  // and parser/builtins/device_entry.h
 };
 
 void signature_read(Elaborator *elaborator);
@@ -32,6 +33,9 @@ const Function *signature_finish(Elaborator *elaborator);
 // nothing does. Gives that variable, or VALUE_ABSENT if `name` is not one. `outer` says what the
 // file makes of the name.
 Value signature_declare(Elaborator *elaborator, Text name, Span span, OuterKind outer);
+
+// That of a size which is declared with none: int64, but int32 after 0.27.
+Type default_size_type(const Elaborator *elaborator);
 
 // A new size of the signature.
 Value signature_size(Elaborator *elaborator, Text name, Span span, Type type);
