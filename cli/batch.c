@@ -22,7 +22,9 @@ typedef struct {
     Batch batch;
     Inputs inputs;
     atomic_size_t taken;
+    bool is_brief;
     atomic_bool any_selected;
+    atomic_size_t unread[UNREAD_KIND_COUNT], needing_python;
 
     pthread_mutex_t lock; // guards the rest
     Outcome *outcomes;
@@ -40,23 +42,57 @@ static bool is_plain_python(const Job *job) {
            !find_text(text, "tvm");
 }
 
-static void work_on(Job *job, void *state) {
-    Queue *queue = state;
+// Returns false if it reported an error.
+static bool account_for_unread(Queue *queue, Job *job) {
+    const Document *document = job->reader.document;
+    bool is_healthy = true;
+    for (size_t i = 0; i < document->unread.count; i++) {
+        queue->unread[document->unread.items[i].kind]++;
+        is_healthy &= document->unread.items[i].kind != UNREAD_PREFIXED;
+    }
+    if (queue->is_brief && is_healthy)
+        return true;
+    return job_report_unread(job, queue->batch.left_as_written ? SEVERITY_NOTE : SEVERITY_ERROR);
+}
+
+static void work_without_kernel(Queue *queue, Job *job) {
     Reader *reader = &job->reader;
-    const bool names_function = queue->options->read.function.length > 0;
+    const NoKernel policy = queue->batch.no_kernel;
+    if (queue->options->read.function.length > 0) {
+        if (queue->inputs.count == 1 ||
+            (reader->kernel_count == 0 && policy == NO_KERNEL_IS_AN_ERROR))
+            reader_require_kernel(reader);
+    } else if (policy == NO_KERNEL_IS_WORK) {
+        queue->batch.work(job, queue->batch.state);
+    } else if (policy == NO_KERNEL_IS_AN_ERROR || !is_python_path(job->name)) {
+        if (!reader->document || reader->document->unread.count == 0)
+            reader_require_kernel(reader);
+        else
+            job_report_unread(job, SEVERITY_ERROR);
+    }
+}
+
+typedef struct {
+    Queue *queue;
+    Input input;
+} Turn;
+
+static void work_on(Job *job, void *state) {
+    const Turn *turn = state;
+    Queue *queue = turn->queue;
+    Reader *reader = &job->reader;
+    job->is_brief = queue->is_brief;
+    reader->skips_python = queue->is_brief && queue->batch.skips_python;
+    const bool is_whole = !reader->document || account_for_unread(queue, job);
     if (reader->kernels.count > 0) {
         queue->any_selected = true;
         queue->batch.work(job, queue->batch.state);
-        return;
+        queue->needing_python += reader->skipped;
+    } else if (is_whole && !turn->input.in_folder) {
+        work_without_kernel(queue, job);
     }
-    const bool may_be_elsewhere = names_function && queue->inputs.count > 1 &&
-                                  (reader->kernel_count > 0 || queue->batch.takes_any_text);
-    if (job->in_folder || may_be_elsewhere)
-        return;
-    if (queue->batch.takes_any_text && !names_function)
-        queue->batch.work(job, queue->batch.state);
-    else
-        reader_require_kernel(reader);
+    if (queue->inputs.count == 1 && !reader_failed(reader))
+        reader_require_defines_used(reader);
 }
 
 static void deliver(Queue *queue, size_t index, Job *job, Status status) {
@@ -79,13 +115,12 @@ static void *serve(void *argument) {
     Queue *queue = argument;
     for (size_t i = 0; (i = queue->taken++) < queue->inputs.count;) {
         Job job;
-        const bool opened = job_open(&job, queue->options, queue->inputs.items[i].path);
-        job.in_folder = queue->inputs.items[i].in_folder;
+        const bool opened = job_read(&job, queue->options, queue->inputs.items[i].path);
         const bool excused = !opened && is_plain_python(&job);
         if (excused)
             reader_retract(&job.reader, (ReportMark){0});
         if (opened || excused)
-            job_run(&job, work_on, queue);
+            job_run(&job, work_on, &(Turn){queue, queue->inputs.items[i]});
         deliver(queue, i, &job, job_close(&job));
     }
     return NULL;
@@ -112,13 +147,41 @@ static void serve_together(Queue *queue) {
         pthread_join(helpers[i], NULL);
 }
 
+static void sum_up_left_alone(Queue *queue) {
+    const struct {
+        size_t count;
+        const char *why;
+    } reasons[] = {
+        {queue->needing_python, "needing a value from Python"},
+        {queue->unread[UNREAD_TILELANG], "in tilelang's own language"},
+        {queue->unread[UNREAD_FOREIGN], "under a decorator that may not be TVM's"},
+        {queue->unread[UNREAD_IN_STRING], "inside a string"},
+    };
+    Writer line = {0};
+    size_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+        if (reasons[i].count > 0)
+            write_format(&line, "%s%zu %s", total ? ", " : "", reasons[i].count, reasons[i].why);
+        total += reasons[i].count;
+    }
+    if (queue->batch.left_as_written)
+        *queue->batch.left_as_written += total;
+    else if (total > 0 && queue->is_brief)
+        remark(queue->options, "%zu kernel%s left alone: %.*s", total, total == 1 ? "" : "s",
+               TEXT_ARGS(writer_text(&line)));
+    writer_free(&line);
+}
+
 Status run_batch(const Options *options, Batch batch) {
     Arena arena = {0};
     Queue queue = {.options = options, .batch = batch, .lock = PTHREAD_MUTEX_INITIALIZER};
-    queue.status = find_inputs(&arena, options, &queue.inputs);
+    queue.status = find_inputs(&arena, options, batch.left_as_written != NULL, &queue.inputs);
+    queue.is_brief = queue.inputs.count != 1 || queue.inputs.items[0].in_folder ||
+                     (options->quiet && options->command != COMMAND_PARSE);
     queue.outcomes = arena_zeroed(&arena, queue.inputs.count * sizeof(Outcome));
     serve_together(&queue);
     arena_free(&arena);
+    sum_up_left_alone(&queue);
     if (queue.status != STATUS_ERROR && options->read.function.length > 0 && !queue.any_selected)
         return fail(options, "no file has a kernel named '%.*s'",
                     TEXT_ARGS(options->read.function));

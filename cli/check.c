@@ -32,12 +32,15 @@ static void check_file(Job *job, void *state) {
             report_finding(&reader->context, &results, &findings.items[j]);
         job->found |= findings.count > 0;
     }
-    write_diagnostics(&job->out, for_stdout, job->name, writer_text(&job->input), &diagnostics);
+    job_write_diagnostics(&job->out, job, for_stdout, &diagnostics);
     diagnostics_free(&diagnostics);
 }
 
 Status run_check(const Options *options) {
     Options for_stdout = *options;
     for_stdout.color = options_use_color(options, STDOUT_FILENO) ? COLOR_ALWAYS : COLOR_NEVER;
-    return run_batch(options, (Batch){.work = check_file, .state = &for_stdout});
+    return run_batch(options, (Batch){.no_kernel = NO_KERNEL_IS_FINE_IN_PYTHON,
+                                      .skips_python = true,
+                                      .work = check_file,
+                                      .state = &for_stdout});
 }

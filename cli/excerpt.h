@@ -2,7 +2,11 @@
 #ifndef CLI_EXCERPT_H
 #define CLI_EXCERPT_H
 
-#include "cli/messages.h"
+#include "ir/support/writer.h"
+#include "source/place.h"
+
+// Writes text with an escape in place of each character that a terminal would act on.
+void write_visible(Writer *out, Text text);
 
 #define STYLE_PLAIN "\033[0m"
 

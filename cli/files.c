@@ -1,6 +1,7 @@
 #define _GNU_SOURCE // environ
 #include "cli/files.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -18,9 +19,9 @@ enum { PERMISSION_BITS = 07777 };
 int write_all(int descriptor, Text text) {
     while (text.length > 0) {
         const ssize_t count = write(descriptor, text.bytes, text.length);
-        if (count < 0)
+        if (count < 0 && !wait_to_retry(descriptor, true))
             return errno;
-        text = text_after(text, (size_t)count);
+        text = text_after(text, count > 0 ? (size_t)count : 0);
     }
     return 0;
 }
@@ -56,6 +57,18 @@ static int rename_over(const char *target, Text text, const struct stat *like) {
     return error;
 }
 
+// A new file would part one name from the others, so the old one is written over. The room is
+// claimed first, so that a full disk cannot stop that halfway.
+static int write_over(int descriptor, Text text, off_t old_size) {
+    int error = text.length > 0 ? posix_fallocate(descriptor, 0, (off_t)text.length) : 0;
+    if (error)
+        return ftruncate(descriptor, old_size) != 0 ? errno : error;
+    error = write_all(descriptor, text);
+    if (!error && (ftruncate(descriptor, (off_t)text.length) != 0 || fsync(descriptor) != 0))
+        error = errno;
+    return error;
+}
+
 // Opening the file finds out whether it may be written, and gives a new one the usual mode.
 int replace_file(const char *path, Text text) {
     const bool is_new = access(path, F_OK) != 0;
@@ -67,6 +80,8 @@ int replace_file(const char *path, Text text) {
         return close_after(descriptor, errno);
     if (!S_ISREG(status.st_mode))
         return close_after(descriptor, write_all(descriptor, text));
+    if (status.st_nlink > 1)
+        return close_after(descriptor, write_over(descriptor, text, status.st_size));
     close(descriptor);
     char target[PATH_MAX];
     if (!realpath(path, target))
@@ -79,12 +94,28 @@ int replace_file(const char *path, Text text) {
 
 typedef enum { STREAM_BEFORE, STREAM_AFTER, STREAM_RESULT, STREAM_COUNT } Stream;
 
-static int run_diff_program(const char *name, const int streams[STREAM_COUNT]) {
+// A name as patch reads it: up to a tab if it has a space, and in quotes if it has anything odder.
+static void write_label(Writer *label, const char *name) {
+    bool is_odd = name[0] == '"' || name[0] == ' ' || (name[0] && name[strlen(name) - 1] == ' ');
+    for (const char *at = name; *at; at++)
+        is_odd |= iscntrl((unsigned char)*at) != 0;
+    if (!is_odd) {
+        write_format(label, "%s%s", name, strchr(name, ' ') ? "\t" : "");
+        return;
+    }
+    write_char(label, '"');
+    for (const char *at = name; *at; at++)
+        if (iscntrl((unsigned char)*at) || *at == '"' || *at == '\\')
+            write_format(label, "\\%03o", (unsigned)*at);
+        else
+            write_char(label, *at);
+    write_char(label, '"');
+}
+
+static int run_diff_program(char *label, const int streams[STREAM_COUNT]) {
     char words[][sizeof "/dev/fd/2147483647"] = {"diff", "-au", "--label", "", ""};
-    char label[PATH_MAX];
     (void)snprintf(words[3], sizeof words[3], "/dev/fd/%d", streams[STREAM_BEFORE]);
     (void)snprintf(words[4], sizeof words[4], "/dev/fd/%d", streams[STREAM_AFTER]);
-    (void)snprintf(label, sizeof label, "%s", name);
     char *const arguments[] = {words[0], words[1], words[2], label, words[2],
                                label,    words[3], words[4], NULL};
     posix_spawn_file_actions_t actions;
@@ -111,8 +142,12 @@ int write_unified_diff(Writer *out, const char *name, Text before, Text after) {
         streams[i] = files[i] ? fileno(files[i]) : -1;
         error = files[i] ? write_all(streams[i], texts[i]) : errno;
     }
+    Writer label = {0};
+    write_label(&label, name);
+    write_char(&label, '\0');
     if (!error)
-        error = run_diff_program(name, streams);
+        error = run_diff_program(label.bytes, streams);
+    writer_free(&label);
     if (!error)
         error = lseek(streams[STREAM_RESULT], 0, SEEK_SET) < 0
                     ? errno

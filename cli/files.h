@@ -6,8 +6,9 @@
 
 int write_all(int descriptor, Text text);
 
-// Whatever happens, the file has either all of its old text or all of the new. It keeps its mode
-// and, where that is allowed, its owner; a link to it stays a link. It is made if it is not there.
+// The file keeps its mode, its other names and, where that is allowed, its owner; a link to it
+// stays a link. It is made if it is not there. A failure leaves all of its old text, and so does a
+// kill, unless it has other names.
 int replace_file(const char *path, Text text);
 
 // Appends what `diff -u` says of the two texts.

@@ -7,6 +7,7 @@
 #include "cli/files.h"
 #include "cli/messages.h"
 #include "ir/support/lines.h"
+#include "parser/document/notebook.h"
 #include "source/format.h"
 
 typedef struct {
@@ -25,23 +26,53 @@ static void act_on_difference(Job *job) {
     job->out = (Writer){0};
     const bool differs = !text_equal(before, writer_text(&after));
     job->found = differs && !options->write;
-    Writer name = {0};
-    write_visible(&name, text_of(job->name));
     int error = 0;
     if (differs && options->write) {
         error = replace_file(job->path, writer_text(&after));
     } else if (differs && options->diff) {
-        error = write_unified_diff(&job->out, writer_terminated(&name).bytes, before,
-                                   writer_text(&after));
+        error = write_unified_diff(&job->out, job->name, before, writer_text(&after));
     } else if (differs) {
-        write_format(&job->out, "%.*s\n", TEXT_ARGS(writer_text(&name)));
+        write_visible(&job->out, text_of(job->name));
+        write_char(&job->out, '\n');
     }
-    writer_free(&name);
     writer_free(&after);
     if (error)
         report_error(&job->reader.lasting, (Span){0}, "%s: %s",
                      options->write ? "cannot write it, so it is unchanged" : "cannot run 'diff'",
                      strerror(error));
+}
+
+// The new text was made from the document's source, which may not be the file's text.
+static void restore_form(Job *job, FormatCounts *counts) {
+    const Document *document = job->reader.document;
+    const Origin *origin = &document->origin;
+    if (!origin->cleaning && origin->cells.count == 0)
+        return;
+    const Text given = writer_text(&job->input);
+    Writer script = job->out;
+    job->out = (Writer){0};
+    const bool is_restored =
+        !origin->cleaning &&
+        write_notebook(&job->out, origin, given, document->source, writer_text(&script));
+    writer_free(&script);
+    if (is_restored)
+        return;
+    job->out.length = 0;
+    write_text(&job->out, given);
+    if (counts->changed > 0)
+        report_note(&job->reader.lasting, (Span){0},
+                    "the file is left as it is, since irc read it %s; 'irc fmt' prints the result",
+                    origin->cleaning ? origin->cleaning : "as cells that it cannot write back");
+    counts->left += counts->changed;
+    counts->changed = 0;
+}
+
+// With no error or warning, all that was said is why kernels were left.
+static void drop_notes(Reader *reader) {
+    for (size_t i = 0; i < reader->diagnostics.list.count; i++)
+        if (reader->diagnostics.list.items[i].severity != SEVERITY_NOTE)
+            return;
+    reader_retract(reader, (ReportMark){0});
 }
 
 static void format_file(Job *job, void *state) {
@@ -53,6 +84,10 @@ static void format_file(Job *job, void *state) {
                                  (FormatOptions){replaces_files(options), options->migrate});
     else
         write_text(&job->out, writer_text(&job->input));
+    if (reader->document && replaces_files(options) && !reader_failed(reader))
+        restore_form(job, &counts);
+    if (job->is_brief)
+        drop_notes(reader);
     // What would replace stdin goes to stdout, for editors.
     const bool prints = !replaces_files(options) || (options->write && job_is_stdin(job));
     if (!prints && !reader_failed(reader))
@@ -65,25 +100,20 @@ static void format_file(Job *job, void *state) {
     totals->left += counts.left;
 }
 
-static void show_totals(const Options *options, const Totals *totals) {
-    const size_t changed = totals->changed;
-    Writer line = {0};
-    write_format(&line, "%zu kernel%s %sformatted, %zu unchanged, %zu left as written", changed,
-                 changed == 1 ? "" : "s", options->write ? "" : "would be ",
-                 (size_t)totals->unchanged, (size_t)totals->left);
-    Writer messages = {0};
-    write_remark(&messages, options, NULL, writer_text(&line));
-    writer_free(&line);
-    show_messages(&messages);
-}
-
 Status run_fmt(const Options *options) {
     if (options->write + options->check + options->diff > 1)
         return fail(options, "choose one of -w, --check and --diff");
     Totals totals = {0};
+    size_t unread = 0;
     const Status status =
-        run_batch(options, (Batch){.work = format_file, .state = &totals, .takes_any_text = true});
+        run_batch(options, (Batch){.work = format_file,
+                                   .state = &totals,
+                                   .no_kernel = NO_KERNEL_IS_WORK,
+                                   .left_as_written = replaces_files(options) ? &unread : NULL});
+    const size_t changed = totals.changed;
     if (replaces_files(options))
-        show_totals(options, &totals);
+        remark(options, "%zu kernel%s %sformatted, %zu unchanged, %zu left as written", changed,
+               changed == 1 ? "" : "s", options->write ? "" : "would be ", (size_t)totals.unchanged,
+               totals.left + unread);
     return status;
 }

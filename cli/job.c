@@ -21,15 +21,27 @@ static const char *name_of(const Options *options, const char *path) {
     return strcmp(path, "-") == 0 ? options->stdin_name : path;
 }
 
-bool job_open(Job *job, const Options *options, const char *path) {
+bool job_read(Job *job, const Options *options, const char *path) {
     start(job, options, path, name_of(options, path));
     return open_input(job, read_file(path, &job->input));
+}
+
+bool job_report_unread(Job *job, Severity severity) {
+    Reader *reader = &job->reader;
+    const size_t errors = error_count(&reader->lasting);
+    if (reader->options.function.length == 0 || reader->kernels.count == 0)
+        document_report_unread(&reader->lasting, reader->document, severity);
+    return error_count(&reader->lasting) == errors;
+}
+
+bool job_open(Job *job, const Options *options, const char *path) {
+    return job_read(job, options, path) && job_report_unread(job, SEVERITY_ERROR);
 }
 
 bool job_open_stage(Job *job, const Options *options, const DumpStage *stage) {
     start(job, options, stage->path, name_of(options, stage->path));
     job->lines_before = stage->lines_before;
-    return open_input(job, dump_read(stage, &job->input));
+    return open_input(job, dump_read(stage, &job->input)) && job_report_unread(job, SEVERITY_ERROR);
 }
 
 bool open_dump(Dump *dump, const Options *options, const char *path) {
@@ -41,7 +53,10 @@ bool open_dump(Dump *dump, const Options *options, const char *path) {
 }
 
 Locator job_locator(const Job *job) {
-    return (Locator){.source = job->input.length > 0 ? writer_text(&job->input) : TEXT(""),
+    const Document *document = job->reader.document;
+    const Text input = job->input.length > 0 ? writer_text(&job->input) : TEXT("");
+    return (Locator){.source = document ? document->source : input,
+                     .origin = document ? &document->origin : NULL,
                      .lines_above = job->lines_before};
 }
 

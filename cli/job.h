@@ -12,7 +12,7 @@ typedef struct {
     const Options *options;
     const char *path;    // "-" for stdin
     const char *name;    // as messages give it
-    bool in_folder;      // it was found in a folder, and not named
+    bool is_brief;       // kernels that are left alone are counted, and not named
     Writer input;        // the bytes of the file
     size_t lines_before; // of a stage of a log
     Reader reader;       // report to reader.context
@@ -21,11 +21,16 @@ typedef struct {
     bool found;          // the command found what makes the exit status 1
 } Job;
 
-// Reads the file and indexes it. Returns false if there is no document. Either way, the job ends
-// with job_finish.
+// Reads the file and indexes it. Returns false if there is nothing to work on. Either way, the job
+// ends with job_finish.
 bool job_open(Job *job, const Options *options, const char *path);
 
-// The same for a stage of a dump. Messages give the lines of the file that holds it.
+// The two halves of job_open. The second reports what looks like a kernel and was not read, and
+// returns false if that made an error.
+bool job_read(Job *job, const Options *options, const char *path);
+bool job_report_unread(Job *job, Severity severity);
+
+// The same as job_open for a stage of a dump. Messages give the lines of the file that holds it.
 bool job_open_stage(Job *job, const Options *options, const DumpStage *stage);
 
 // dump_open, with its messages shown.

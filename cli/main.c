@@ -35,6 +35,9 @@ static Status run_command(const Options *options) {
     if (error)
         return fail(options, "cannot start a thread: %s", strerror(error));
     pthread_join(thread, NULL);
+    const Define *unused = defines_first_unused(options->read.defines);
+    if (unused && invocation.status != STATUS_ERROR)
+        return fail(options, UNUSED_DEFINE_FORMAT, TEXT_ARGS(unused->name));
     return invocation.status;
 }
 

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/excerpt.h"
 #include "cli/files.h"
 #include "ir/support/limits.h"
+#include "ir/support/lines.h"
 #include "printer/quote.h"
 
 #define STYLE_BOLD "\033[1m"
@@ -41,6 +41,8 @@ static void write_as_json(Writer *out, const char *name, Locator *locator,
         const Place start = locate(locator, diagnostic->span.start);
         Locator ahead = *locator;
         const Place end = locate(&ahead, diagnostic->span.end);
+        if (start.cell > 0)
+            write_format(out, ", \"cell\": %zu", start.cell);
         write_format(out,
                      ", \"line\": %zu, \"column\": %zu, \"end_line\": %zu, \"end_column\": %zu",
                      start.line, start.column, end.line, end.column);
@@ -54,6 +56,8 @@ static void write_as_text(Writer *out, bool color, const char *name, Locator *lo
     write_visible(out, text_of(name ? name : "irc"));
     if (has_place(diagnostic)) {
         const Place place = locate(locator, diagnostic->span.start);
+        if (place.cell > 0)
+            write_format(out, ":cell %zu", place.cell);
         write_format(out, ":%zu:%zu", place.line, place.column);
     }
     write_format(out, ": %s%s: %s", color ? severities[diagnostic->severity].style : "",
@@ -87,9 +91,9 @@ void write_located(Writer *out, const Options *options, const char *name, Locato
                          &(Diagnostic){SEVERITY_NOTE, {0}, "there are more errors than these"});
 }
 
-void write_remark(Writer *out, const Options *options, const char *name, Text remark) {
+void write_remark(Writer *out, const Options *options, const char *name, Text line) {
     if (options->json_errors) {
-        open_json(out, name, "remark", remark);
+        open_json(out, name, "remark", line);
         write_string(out, "}\n");
         return;
     }
@@ -97,8 +101,20 @@ void write_remark(Writer *out, const Options *options, const char *name, Text re
         write_visible(out, text_of(name));
         write_string(out, ": ");
     }
-    write_visible(out, remark);
+    write_visible(out, line);
     write_char(out, '\n');
+}
+
+void remark(const Options *options, const char *format, ...) {
+    Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const Text line = arena_vformat(&arena, format, arguments);
+    va_end(arguments);
+    Writer messages = {0};
+    write_remark(&messages, options, NULL, line);
+    arena_free(&arena);
+    show_messages(&messages);
 }
 
 Status fail(const Options *options, const char *format, ...) {
@@ -114,7 +130,28 @@ Status fail(const Options *options, const char *format, ...) {
     return STATUS_ERROR;
 }
 
+// Script holds the user's comments and strings, which a terminal must show and not obey.
+static void make_visible(Writer *script) {
+    Writer visible = {0};
+    for (Text rest = writer_text(script); rest.length > 0;) {
+        Text line = take_line(&rest);
+        const bool is_ended = rest.bytes > line.bytes + line.length;
+        for (const char *tab; (tab = memchr(line.bytes, '\t', line.length));) {
+            write_visible(&visible, (Text){line.bytes, (size_t)(tab - line.bytes)});
+            write_char(&visible, '\t');
+            line = text_after(line, (size_t)(tab + 1 - line.bytes));
+        }
+        write_visible(&visible, line);
+        write_string(&visible, is_ended ? "\n" : "");
+    }
+    writer_free(script);
+    *script = visible;
+}
+
 Status show_result(const Options *options, Writer *result) {
+    const bool is_script = options->command == COMMAND_FMT || options->command == COMMAND_LOWER;
+    if (is_script && result->length > 0 && isatty(STDOUT_FILENO))
+        make_visible(result);
     const int error = write_all(STDOUT_FILENO, writer_text(result));
     writer_free(result);
     if (error == EPIPE)

@@ -3,11 +3,8 @@
 #ifndef CLI_MESSAGES_H
 #define CLI_MESSAGES_H
 
+#include "cli/excerpt.h"
 #include "cli/options.h"
-#include "source/place.h"
-
-// Writes text with an escape in place of each character that a terminal would act on.
-void write_visible(Writer *out, Text text);
 
 // A diagnostic with no span is about the file as a whole.
 void write_diagnostics(Writer *out, const Options *options, const char *name, Text source,
@@ -17,7 +14,10 @@ void write_located(Writer *out, const Options *options, const char *name, Locato
 
 // Writes a line that is neither an error nor a warning, such as a count of what was done. `name` is
 // the file that it is about, or NULL.
-void write_remark(Writer *out, const Options *options, const char *name, Text remark);
+void write_remark(Writer *out, const Options *options, const char *name, Text line);
+
+// Says such a line at once, about no file.
+void remark(const Options *options, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // Says "irc: error: ..." at once, and returns STATUS_ERROR.
 Status fail(const Options *options, const char *format, ...) __attribute__((format(printf, 2, 3)));

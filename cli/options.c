@@ -19,6 +19,7 @@ static const Option table[] = {
     {"check", 0, IN(FMT), FLAG(check), "list the files that -w would change"},
     {"diff", 0, IN(FMT), FLAG(diff), "show what -w would change"},
     {"migrate", 0, IN(FMT), FLAG(migrate), "also change the dialect, and mend the imports"},
+    {"quiet", 'q', IN(FMT) | IN(CHECK), FLAG(quiet), "only count the kernels that are left alone"},
     {"to", 0, IN(FMT) | IN(LOWER), CHOICE(to), "0.23|0.24|0.26|0.27|next",
      "write the spelling of this release of TVM"},
 

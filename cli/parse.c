@@ -51,5 +51,5 @@ static void parse_file(Job *job, void *state) {
 Status run_parse(const Options *options) {
     if (options->json && options->quiet)
         return fail(options, "--json and -q cannot be used together");
-    return run_batch(options, (Batch){.work = parse_file});
+    return run_batch(options, (Batch){.work = parse_file, .skips_python = true});
 }

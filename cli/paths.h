@@ -11,11 +11,18 @@ typedef struct {
 
 typedef VECTOR(Input) Inputs;
 
-// A folder gives its *.tir and *.py files at any depth, sorted, without dot entries and links to
-// folders. No operand gives stdin, unless that is a terminal. What can be found is, even after an
-// error.
-Status find_inputs(Arena *arena, const Options *options, Inputs *inputs);
+// A folder gives its *.tir, *.py and *.ipynb files at any depth, sorted, without dot entries, links
+// to folders, and environments of Python. No operand gives stdin, unless that is a terminal. What
+// can be found is, even after an error.
+//
+// For a command that `rewrites`, links to files are left out of a folder too, and a file that has
+// several names comes once.
+Status find_inputs(Arena *arena, const Options *options, bool rewrites, Inputs *inputs);
 
 bool has_extension(const char *path, const char *extension);
+
+static inline bool is_python_path(const char *path) {
+    return has_extension(path, ".py") || has_extension(path, ".ipynb");
+}
 
 #endif

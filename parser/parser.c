@@ -71,6 +71,10 @@ Kernel parse_kernel(Context *context, const Document *document, const Definition
                     DefineList defines) {
     const size_t errors = error_count(context);
     Kernel kernel = {0};
+    if (definition->flaw) {
+        report_error(context, definition->flaw_span, "%s", definition->flaw);
+        return kernel;
+    }
     const Syntax *syntax =
         syntax_parse_function(context, document->source, definition->span, &kernel.comments);
     if (!syntax)

@@ -184,6 +184,12 @@ static Gap read_gap(Splitter *splitter, Span span) {
     for (Text rest = text_in(document->source, span); rest.length > 0;) {
         const bool is_under_header = gap.has_header;
         Text line = take_line(&rest);
+        const char *json_end =
+            text_starts_with(line, "metadata = ") ? find_text(rest, "\"\"\")") : NULL;
+        if (json_end) {
+            rest = text_after(rest, (size_t)(json_end - rest.bytes));
+            continue;
+        }
         const uint32_t start = (uint32_t)(line.bytes - document->source.bytes);
         uint32_t next = (uint32_t)(rest.bytes - document->source.bytes);
         for (; splitter->generated < document->generated.count; splitter->generated++) {
@@ -263,6 +269,15 @@ static void read_log(Dump *dump, const char *path) {
         split_log(dump, path, document);
     if (dump->stages.count == 0)
         VECTOR_PUSH(&dump->context.arena, &dump->stages, (DumpStage){path, "", path, log, 0});
+    if (dump->stages.count == 1) {
+        dump->stages.items[0].text = log;
+        dump->stages.items[0].lines_before = 0;
+    } else if (document && document->unread.count > 0) {
+        Locator locator = {.source = document->source, .origin = &document->origin};
+        report_warning(&dump->context, (Span){0},
+                       "the kernel at line %zu is not read, so it is no stage",
+                       locate(&locator, document->unread.items[0].span.start).line);
+    }
 }
 
 typedef struct {

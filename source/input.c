@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,11 @@
 
 enum { BLOCK_BYTES = 64 << 10 };
 
+bool wait_to_retry(int descriptor, bool writes) {
+    struct pollfd wanted = {descriptor, writes ? POLLOUT : POLLIN, 0};
+    return errno == EINTR || (errno == EAGAIN && (poll(&wanted, 1, -1) >= 0 || errno == EINTR));
+}
+
 int read_all(int descriptor, Writer *into) {
     struct stat status;
     if (fstat(descriptor, &status) != 0)
@@ -17,17 +23,21 @@ int read_all(int descriptor, Writer *into) {
     if (S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_BYTES)
         return EFBIG;
     ON_OUT_OF_MEMORY return ENOMEM;
-    if (S_ISREG(status.st_mode))
-        writer_reserve(into, (size_t)status.st_size + 1);
-    char block[BLOCK_BYTES];
-    for (size_t total = 0; total <= LIMIT_FILE_BYTES;) {
-        const ssize_t count = read(descriptor, block, sizeof block);
-        if (count < 0)
+    const size_t start = into->length;
+    writer_reserve(into, S_ISREG(status.st_mode) ? (size_t)status.st_size + 1 : BLOCK_BYTES);
+    while (into->length - start <= LIMIT_FILE_BYTES) {
+        char block[BLOCK_BYTES];
+        const size_t room = into->capacity - into->length;
+        const ssize_t count = room > 0 ? read(descriptor, into->bytes + into->length, room)
+                                       : read(descriptor, block, sizeof block);
+        if (count < 0 && !wait_to_retry(descriptor, false))
             return errno;
         if (count == 0)
             return 0;
-        write_text(into, (Text){block, (size_t)count});
-        total += (size_t)count;
+        if (count > 0 && room > 0)
+            into->length += (size_t)count;
+        else if (count > 0)
+            write_text(into, (Text){block, (size_t)count});
     }
     return EFBIG;
 }

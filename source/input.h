@@ -9,6 +9,10 @@
 int read_all(int descriptor, Writer *into);
 int read_file(const char *path, Writer *into);
 
+// After a read or a write has failed: waits until it may be tried again, as it may on a pipe that
+// another program has made non-blocking. Returns false if it may not.
+bool wait_to_retry(int descriptor, bool writes);
+
 void report_unreadable(Context *context, int error);
 
 #endif

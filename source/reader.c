@@ -146,10 +146,15 @@ static void suggest_dialect(Reader *reader, const Definition *definition) {
 Kernel reader_kernel(Reader *reader, const Definition *definition) {
     if (reader->diagnostics.error_count > LIMIT_ERRORS)
         return (Kernel){0};
+    const ReportMark mark = reader_mark(reader);
     const Kernel kernel =
         parse_kernel(fresh_context(reader), reader->document, definition, reader->options.defines);
     if (kernel.function)
         return kernel;
+    if (kernel.needs_python && reader->skips_python) {
+        reader_retract(reader, mark);
+        reader->skipped++;
+    }
     if (!kernel.needs_python && !kernel.past_limit && reader->options.dialect == DIALECT_DETECT)
         suggest_dialect(reader, definition);
     return (Kernel){.needs_python = kernel.needs_python};

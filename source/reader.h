@@ -24,6 +24,8 @@ typedef struct {
     const Document *document;
     VECTOR(const Definition *) kernels; // those that the options select, in the order of the source
     size_t kernel_count;                // selected or not
+    bool skips_python; // a kernel that needs a value from Python is no error, and is only counted
+    size_t skipped;
     Diagnostics diagnostics;
     Context lasting; // holds the document
     Context context; // holds the function that was read last

@@ -1,4 +1,5 @@
 // Kernels and modules: how their decorators are known, where they end, and a module's members.
+#include "ir/support/lines.h"
 #include "parser/document/indexer.h"
 
 static Text last_component(Text path) {
@@ -9,7 +10,7 @@ static Text last_component(Text path) {
 }
 
 // What a decorator such as `@T.prim_func(private=True)` makes, by the imports that are known so
-// far. Other libraries have a T.prim_func and many a `function`, and theirs are none of irc's.
+// far. Other libraries have a T.prim_func and many a `function`, and theirs are not read.
 static DefinitionKind kind_of_decorator(Indexer *indexer, const PythonScope *scope) {
     Words words = line_words(indexer);
     if (!words_accept(&words, TOKEN_AT) || !words_at(&words, TOKEN_NAME))
@@ -18,13 +19,19 @@ static DefinitionKind kind_of_decorator(Indexer *indexer, const PythonScope *sco
     const Text path = words_take_path(&words, indexer->arena);
     const OuterName outer = document_resolve(indexer->document, scope, words.end, root);
     const Text imported = outer.kind == OUTER_IMPORT ? outer.path : TEXT(".");
-    if (!path_has(imported, "tvm") && !text_starts_with(imported, "."))
-        return DEFINITION_OTHER;
-
     const bool is_renamed = outer.kind == OUTER_IMPORT && text_equal(root, path);
     const Text name = last_component(is_renamed ? imported : path);
     const bool is_tensor_script = text_is(root, "T") || text_is(root, "Ts") ||
                                   path_has(imported, "tirx") || path_has(imported, "s_tir");
+    const bool is_tilelang = text_starts_with(imported, "tilelang");
+    if (!path_has(imported, "tvm") && !text_starts_with(imported, ".")) {
+        const bool is_alike = text_is(name, "prim_func") || text_is(name, "ir_module");
+        if (is_alike && (is_tilelang || !indexer->takes_any_decorator))
+            note_unread(indexer, is_tilelang ? UNREAD_TILELANG : UNREAD_FOREIGN,
+                        (Span){indexer->line.code.start, words.end}, imported);
+        if (!is_alike || is_tilelang || !indexer->takes_any_decorator)
+            return DEFINITION_OTHER;
+    }
     if (text_is(name, "prim_func") || (text_is(name, "jit") && is_tensor_script))
         return DEFINITION_KERNEL;
     if (text_is(name, "ir_module"))
@@ -82,10 +89,43 @@ static void finish(Indexer *indexer, Definition *definition, uint32_t end) {
         definition->format_off = true;
 }
 
+// Another thread's line in the middle of a kernel ends it, as Python sees it. The kernel is given
+// the rest of its lines and a flaw, so that neither half is taken for a whole.
+static uint32_t skip_kernel(Indexer *indexer, Definition *kernel, uint32_t columns) {
+    const Text source = indexer->document->source;
+    Scanner body = scanner_over(source, (Span){indexer->line.end, (uint32_t)source.length});
+    skip_line_ending(&body);
+    const uint32_t own = skip_indentation(&body).columns;
+    uint32_t end = skip_block(indexer, columns);
+    for (Span line = indexer->line.code;
+         seek_resumption(indexer, own > columns ? own : columns + 1);
+         end = skip_block(indexer, columns)) {
+        kernel->flaw = "this line interrupts a kernel, which goes on below it; take it out";
+        kernel->flaw_span = line;
+    }
+    return end;
+}
+
+// With no import or header to tell by, tilelang's source shows in how it launches a kernel.
+static void look_for_tilelang(const Document *document, Definition *kernel) {
+    static const char sign[] = "with T.Kernel(";
+    if (document->generated.count + document->imports.count > 0)
+        return;
+    const char *launch = find_text(text_in(document->source, kernel->span), sign);
+    if (!launch)
+        return;
+    const uint32_t start = (uint32_t)(launch - document->source.bytes);
+    kernel->flaw = TILELANG_SOURCE;
+    kernel->flaw_span = (Span){start, start + (uint32_t)strlen(sign) - 1};
+}
+
 static Definition read_function(Indexer *indexer, DefinitionKind kind, const PythonScope *scope) {
     const uint32_t columns = indexer->line.columns;
     Definition definition = read_head(indexer, kind, scope);
-    finish(indexer, &definition, skip_block(indexer, columns));
+    finish(indexer, &definition,
+           kind == DEFINITION_KERNEL ? skip_kernel(indexer, &definition, columns)
+                                     : skip_block(indexer, columns));
+    look_for_tilelang(indexer->document, &definition);
     return definition;
 }
 

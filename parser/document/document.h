@@ -5,6 +5,7 @@
 
 #include "ir/context.h"
 #include "ir/dialect.h"
+#include "parser/document/origin.h"
 
 typedef enum {
     DEFINITION_KERNEL,    // a @T.prim_func
@@ -37,6 +38,11 @@ struct Definition {
     bool format_off;     // `# fmt: off` or `# fmt: skip` covers some of it
     bool is_broken;      // of a module: its text is not Python, so where its members end is a guess
     Span returns;        // of a kernel: the annotation after ->, or empty
+
+    // Of a kernel: why it cannot be read, where the index has seen that already.
+    const char *flaw;
+    Span flaw_span;
+
     DefinitionList members;   // of a module, in the order of the source
     const Definition *module; // the module that this is a member of, or NULL
     const PythonScope *scope; // where it stands
@@ -65,8 +71,24 @@ typedef struct {
     bool unindented; // it is in no function, class or other block
 } Import;
 
+typedef enum {
+    UNREAD_IN_STRING,
+    UNREAD_TILELANG, // its Python source, which is another language
+    UNREAD_FOREIGN,  // `detail` is the import that gave the decorator
+    UNREAD_PREFIXED, // `detail` is what stands before its `def`
+    UNREAD_KIND_COUNT
+} UnreadKind;
+
+// Something that looks like a kernel, and is not among the definitions.
 typedef struct {
-    Text source;                // all of the file; spans count from its first byte
+    UnreadKind kind;
+    Span span; // of its decorator
+    Text detail;
+} Unread;
+
+typedef struct {
+    Origin origin;
+    Text source;                // all of the file, cleaned; spans count from its first byte
     DefinitionList definitions; // kernels and modules, at any depth, in the order of the source
     bool imports_tvm;           // it is somebody's source, and not a dump
     const PythonScope *scope;   // of its top level
@@ -74,6 +96,10 @@ typedef struct {
     // Both are in the order of the source, and outside every definition.
     VECTOR(GeneratedLine) generated;
     VECTOR(Import) imports;
+
+    VECTOR(Unread) unread;
+    bool has_underlines;
+    bool other_encoding; // a comment tells Python that the file is not in UTF-8
 
     // The start of the first line of code that is not the file's docstring, or the file's end. A
     // byte-order mark is before it, as it is before every other span.
@@ -83,6 +109,10 @@ typedef struct {
 // Indexes `source`, which a NUL follows, in the context's arena. Reports text that is not UTF-8,
 // and a name that a module defines twice. Returns NULL if the text cannot be read at all.
 const Document *document_index(Context *context, Text source, Dialect dialect);
+
+// Reports each of the document's unread kernels. One in a string is at most a note, unless there
+// is no other kernel.
+void document_report_unread(Context *context, const Document *document, Severity severity);
 
 // The member of a module with this name, or NULL. It takes constant time.
 const Definition *document_member(const Definition *module, Text name);

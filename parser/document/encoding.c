@@ -1,6 +1,9 @@
 #include "parser/document/encoding.h"
 
+#include <strings.h>
 #include <utf8proc.h>
+
+#include "ir/support/lines.h"
 
 enum { BLOCK_BYTES = 4 * sizeof(uint64_t) };
 
@@ -36,4 +39,20 @@ void report_bad_byte(Context *context, Text source, size_t offset) {
     else
         report_error(context, span, "byte 0x%02X is not valid UTF-8; save the file as UTF-8",
                      (unsigned char)source.bytes[offset]);
+}
+
+bool declares_other_encoding(Text source) {
+    source = text_after(source, mark_length(source));
+    for (int i = 0; i < 2; i++) {
+        const Text line = trimmed(take_line(&source));
+        const char *name = find_text(line, "coding:");
+        name = name ? name : find_text(line, "coding=");
+        if (!name || line.bytes[0] != '#')
+            continue;
+        name += strlen("coding:");
+        name += strspn(name, " \t");
+        return strncasecmp(name, "utf-8", 5) != 0 && strncasecmp(name, "utf_8", 5) != 0 &&
+               strncasecmp(name, "utf8", 4) != 0;
+    }
+    return false;
 }

@@ -9,4 +9,7 @@ size_t first_bad_byte(Text source);
 
 void report_bad_byte(Context *context, Text source, size_t offset);
 
+// Whether one of the first two lines tells Python of an encoding that is not UTF-8.
+bool declares_other_encoding(Text source);
+
 #endif

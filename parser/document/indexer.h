@@ -6,6 +6,11 @@
 #include "parser/document/scope.h"
 #include "parser/document/words.h"
 
+#define TILELANG_SOURCE                                                                            \
+    "this is tilelang's Python source, a different language from the TVMScript that irc reads; "   \
+    "to get a dump, compile it with pass_configs={\"tl.enable_dump_ir\": True}, or print the "     \
+    "function's script()"
+
 // A logical line that has code, or a comment that stands alone.
 typedef struct {
     enum { LINE_CODE, LINE_COMMENT, LINE_END_OF_FILE } kind;
@@ -37,6 +42,9 @@ typedef struct {
     Scanner scanner;
     Line line; // the next one to be looked at
 
+    bool takes_any_decorator; // the user has named a dialect, so T.prim_func is TVM's
+    enum { PROGRAM_UNKNOWN, PROGRAM_YES, PROGRAM_NO } is_program; // whether the text has imports
+
     size_t unclosed_lines; // how many have been met with a bracket or a string left open
     bool format_off;
     uint32_t format_off_columns; // the pragma ends with the block that it stands in
@@ -66,6 +74,17 @@ uint32_t skip_block(Indexer *indexer, uint32_t columns);
 void follow_pragmas(Indexer *indexer);
 
 bool holds_format_pragma(Text source, Span span);
+
+// strays.re
+
+void note_unread(Indexer *indexer, UnreadKind kind, Span span, Text detail);
+
+// Looks for decorators within a line that starts no definition. Returns true after moving to one.
+bool seek_stray_definition(Indexer *indexer);
+
+// The line is the first after a kernel whose body is indented by `columns`. If more of that body
+// follows it, moves there and returns true.
+bool seek_resumption(Indexer *indexer, uint32_t columns);
 
 // generated.c
 

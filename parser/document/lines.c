@@ -1,4 +1,5 @@
 // Lines, blocks, and the comments that turn formatting off.
+#include "ir/support/lines.h"
 #include "parser/document/indexer.h"
 #include "parser/document/signs.h"
 
@@ -14,6 +15,7 @@ void seek_line(Indexer *indexer, uint32_t offset) {
     scanner->cursor = offset;
     do {
         skip_line_ending(scanner);
+        scanner->cursor += mark_length(text_after(scanner->source, scanner->cursor));
         line->start = scanner->cursor;
         indentation = skip_indentation(scanner);
     } while (bytes[scanner->cursor] == '\n' || bytes[scanner->cursor] == '\r');
@@ -51,6 +53,7 @@ uint32_t skip_block(Indexer *indexer, uint32_t columns) {
     for (next_line(indexer); line->kind != LINE_END_OF_FILE; next_line(indexer)) {
         if (line->kind == LINE_CODE && line->columns <= columns)
             break;
+        indexer->document->has_underlines |= indexer->scanner.source.bytes[line->code.start] == '^';
         has_left = line->kind == LINE_COMMENT && (has_left || line->columns <= columns);
         if (!has_left)
             end = line->end;

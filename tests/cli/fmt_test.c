@@ -88,3 +88,45 @@ Test(fmt, a_file_as_people_save_it_is_the_same_program) {
                         clean.out);
     }
 }
+
+Test(fmt, write_keeps_hard_links) {
+    scratch_write("a.py", IMPORT LOOSE);
+    assert_contains(run("ln a.py b.py && irc fmt -w *.py", NULL).err, "1 kernel formatted");
+    assert_text(scratch_read("b.py"), IMPORT CANONICAL);
+    assert_text(run("stat -c %h a.py", NULL).out, "2\n");
+}
+
+Test(fmt, write_stays_out_of_environments_and_links_in_a_folder) {
+    const char *const others[] = {"outside.py", "project/env/lib/a.py",
+                                  "project/site-packages/a.py"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        scratch_write(others[i], IMPORT LOOSE);
+    scratch_write("project/env/pyvenv.cfg", "");
+    scratch_write("project/own.py", IMPORT LOOSE);
+    cr_assert_eq(run("ln -s ../outside.py project && irc fmt -w project", NULL).status, 0);
+    assert_text(scratch_read("project/own.py"), IMPORT CANONICAL);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_text(scratch_read(others[i]), IMPORT LOOSE);
+}
+
+Test(fmt, a_diff_names_any_file_as_patch_reads_it) {
+    scratch_write("a b.py", IMPORT LOOSE);
+    scratch_write("c\033.py", IMPORT LOOSE);
+    assert_text(run("irc fmt --diff *.py | grep '^---'", NULL).out,
+                "--- a b.py\t\n--- \"c\\033.py\"\n");
+}
+
+Test(fmt, a_terminal_is_shown_escapes_and_a_pipe_is_given_them) {
+    scratch_write("a.py", IMPORT "# \033[2J\n" LOOSE);
+    assert_contains(run("irc fmt --diff a.py", NULL).out, "# \033[2J\n");
+    assert_contains(run("script -qc 'irc fmt --diff a.py' /dev/null", NULL).out, "# <U+001B>[2J");
+}
+
+Test(fmt, a_non_blocking_stdout_gets_all_of_the_result) {
+    const char *text = test_sprintf("%s%s", IMPORT CANONICAL, test_repeat("x = 1\n", 50000));
+    scratch_write("a.py", text);
+    assert_text(
+        run("(dd oflag=nonblock </dev/null 2>/dev/null; irc fmt a.py) | (sleep 0.2; cat)", NULL)
+            .out,
+        text);
+}

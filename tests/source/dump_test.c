@@ -54,7 +54,7 @@ Test(dump, a_banner_names_the_pass_above_it_or_below_it) {
                 "Before tirx.A||1\nAfter tirx.A|A|8\n");
     assert_text(stages_of_log("After Running Pass: The meta data of the pass - pass name: "
                               "tir.Simplify, opt_level: 0, required passes: []\n\n" MODULE),
-                "After tir.Simplify|Simplify|1\n");
+                "After tir.Simplify|Simplify|0\n");
 }
 
 Test(dump, banners_that_people_write) {

@@ -1,0 +1,207 @@
+// Kernels where Python would have none: after a log's prefix, between quotes that a log left open,
+// with a prefix on every line, or cut in two by a line that another thread printed. Whatever looks
+// like a kernel is either found here, or goes on the document's list of those that were not read.
+#include "ir/support/lines.h"
+#include "parser/document/indexer.h"
+#include "parser/document/paste.h"
+
+/*!re2c
+    re2c:define:YYCTYPE = uint8_t;
+    re2c:define:YYCURSOR = cursor;
+    re2c:define:YYMARKER = marker;
+    re2c:yyfill:enable = 0;
+
+    blank     = [ \t]*;
+    name      = [a-zA-Z_] [a-zA-Z_0-9]*;
+    decorator = "@" ((name ".")* ("prim_func" | "ir_module") | "T" "s"? "." ("function" | "jit"));
+    arguments = ("(" [^\r\n@\x00]* ")")?;
+*/
+
+// The length of a kernel's or a module's decorator that ends its line, or 0.
+static uint32_t decorator_length(const char *at) {
+    const uint8_t *cursor = (const uint8_t *)at;
+    const uint8_t *marker = NULL;
+    /*!re2c
+        decorator arguments blank ([\r\n#] | "\\" [rn]) {
+            return (uint32_t)strcspn(at, " \t\r\n#\\(");
+        }
+        * { return 0; }
+    */
+}
+
+static bool starts_header(const char *at) {
+    const uint8_t *cursor = (const uint8_t *)at;
+    const uint8_t *marker = NULL;
+    /*!re2c
+        ("def" | "class") " "+ (name | [\x80-\xFF])+ blank [[(:] | "@" name { return true; }
+        *                                                                 { return false; }
+    */
+}
+
+void note_unread(Indexer *indexer, UnreadKind kind, Span span, Text detail) {
+    Document *document = indexer->document;
+    const size_t count = document->unread.count;
+    if (count == 0 || document->unread.items[count - 1].span.start < span.start)
+        VECTOR_PUSH(indexer->arena, &document->unread, (Unread){kind, span, detail});
+}
+
+// Decorators in the middle of a line
+
+typedef struct {
+    Span span;
+    Text before; // on its line
+    Text prefix; // on the next line, before `def` or `class`
+} Stray;
+
+// Finds the next from `span.end` on, that has a `def` below it and is not commented out.
+static bool next_stray(Text source, uint32_t end, Stray *stray) {
+    for (uint32_t from = stray->span.end; from < end;) {
+        const char *at = memchr(source.bytes + from, '@', end - from);
+        if (!at)
+            break;
+        const uint32_t start = (uint32_t)(at - source.bytes);
+        const uint32_t length = decorator_length(at);
+        from = start + 1;
+        if (length == 0)
+            continue;
+        const Text head = {at, strcspn(at, "\r\n\\")};
+        const Text before = text_in(source, (Span){line_start(source, start), start});
+        *stray = (Stray){{start, start + length}, before, {0}};
+        if (at[head.length] == '\\')
+            return true;
+        Text rest = text_after(source, next_line_start(source, start));
+        const Text below = take_line(&rest);
+        Text prefix = {below.bytes, 0};
+        while (prefix.length < below.length && !starts_header(below.bytes + prefix.length))
+            prefix.length++;
+        const Text mark = trimmed(before);
+        stray->prefix = prefix;
+        if (prefix.length < below.length && (mark.length == 0 || mark.bytes[mark.length - 1] != '#'))
+            return true;
+    }
+    return false;
+}
+
+static bool has_import(Text source) {
+    for (Text rest = source; rest.length > 0;) {
+        const Text line = take_line(&rest);
+        if (text_starts_with(line, "import ") ||
+            (text_starts_with(line, "from ") && !text_starts_with(line, "from __future__") &&
+             find_text(line, " import ")))
+            return true;
+    }
+    return false;
+}
+
+// Whether a string stands where a program would have it. The quotes in a log stand anywhere.
+static bool is_deliberate(Indexer *indexer, Token before) {
+    if (before.span.end > 0)
+        return before.kind == TOKEN_ASSIGN || before.kind == TOKEN_COMMA ||
+               before.kind == TOKEN_PLUS || before.kind == TOKEN_STRING ||
+               token_opens(before.kind) ||
+               text_is(text_in(indexer->document->source, before.span), "return") ||
+               indexer->document->imports_tvm;
+    if (indexer->is_program == PROGRAM_UNKNOWN)
+        indexer->is_program = has_import(indexer->document->source) ? PROGRAM_YES : PROGRAM_NO;
+    return indexer->is_program == PROGRAM_YES || indexer->line.columns > 0;
+}
+
+// A prefix is taken for one only where a second line has it.
+static bool is_repeated(Text source, const Stray *stray) {
+    const uint32_t start = (uint32_t)(stray->prefix.bytes - source.bytes);
+    Text rest = text_after(source, next_line_start(source, start));
+    return prefix_length(stray->before, stray->prefix) > 0 ||
+           prefix_length(take_line(&rest), stray->prefix) > 0;
+}
+
+// The decorator is as far in as its `def`, if there are the blanks for that.
+static void seek_stray(Indexer *indexer, const Stray *stray) {
+    uint32_t start = stray->span.start;
+    const char *bytes = indexer->document->source.bytes;
+    for (size_t i = 0; i < stray->prefix.length && i < stray->before.length &&
+                       (bytes[start - 1] == ' ' || bytes[start - 1] == '\t');
+         i++)
+        start--;
+    seek_line(indexer, start);
+}
+
+// Ends the line above the stray, or where the quotes at `offset` stand, if that is higher.
+static void cut_line(Indexer *indexer, uint32_t offset, const Stray *stray) {
+    Document *document = indexer->document;
+    const char *bytes = document->source.bytes;
+    uint32_t end = (uint32_t)(stray->before.bytes - bytes) - 1;
+    if (offset < end) {
+        end = offset + (uint32_t)strcspn(bytes + offset, "\r\n");
+        if (!document->origin.cleaning)
+            document->origin.cleaning = "without its stray quotes";
+    }
+    indexer->line.end = indexer->line.code.end = end;
+}
+
+bool seek_stray_definition(Indexer *indexer) {
+    const Text source = indexer->document->source;
+    const Line line = indexer->line;
+    Words words = {0};
+    Token before = {0};
+    for (Stray stray = {.span.end = line.code.start + 1}; next_stray(source, line.end, &stray);) {
+        if (!words.scanner.source.bytes)
+            words = line_words(indexer);
+        while (!words_at(&words, TOKEN_END) && words.token.span.end <= stray.span.start)
+            before = words_take(&words);
+        const bool is_quoted =
+            words_at(&words, TOKEN_STRING) && words.token.span.start < stray.span.start;
+        const bool is_comment = text_starts_with(trimmed(stray.prefix), "# ");
+        if (!stray.prefix.bytes || (is_quoted && is_deliberate(indexer, before))) {
+            note_unread(indexer, UNREAD_IN_STRING, stray.span, (Text){0});
+        } else if (stray.before.bytes > source.bytes + line.start) {
+            cut_line(indexer, is_quoted ? words.token.span.start : stray.span.start, &stray);
+            return false;
+        } else if (trimmed(stray.prefix).length == 0 && line.kind == LINE_CODE) {
+            seek_stray(indexer, &stray);
+            return true;
+        } else if (trimmed(stray.prefix).length > 0 && !is_comment && is_repeated(source, &stray)) {
+            note_unread(indexer, UNREAD_PREFIXED, stray.span, stray.prefix);
+        }
+    }
+    return false;
+}
+
+// Interruptions
+
+// Whether a line shows that the kernel above it is over: it starts a block of Python, another
+// dump, a traceback, or the next part of a page.
+static bool ends_kernel(const Indexer *indexer) {
+    const Text code = text_in(indexer->document->source, indexer->line.code);
+    const uint8_t *cursor = (const uint8_t *)code.bytes;
+    const uint8_t *marker = NULL;
+    /*!re2c
+        keyword = "def" | "class" | "async" | "if" | "elif" | "else" | "for" | "while" | "with"
+                | "try" | "except" | "finally" | "match" | "case";
+
+        keyword [^a-zA-Z_0-9] { return memchr(code.bytes, ':', code.length) != NULL; }
+        "@" | "```" | "~~~" | ".. " | "Traceback" | "File \"" | "# from " | "# %%" { return true; }
+        * { return find_text(code, "# from ") || find_text(code, "prim_func") ||
+                   find_text(code, "ir_module"); }
+    */
+}
+
+enum { MOST_INTERRUPTING_LINES = 50 };
+
+bool seek_resumption(Indexer *indexer, uint32_t columns) {
+    const Line *line = &indexer->line;
+    const Line first = *line;
+    const Scanner scanner = indexer->scanner;
+    const size_t unclosed_lines = indexer->unclosed_lines;
+    const Text source = indexer->document->source;
+    for (int i = 0; i < MOST_INTERRUPTING_LINES && line->kind != LINE_END_OF_FILE; i++) {
+        if (line->columns >= columns && looks_like_statement(text_in(source, line->code)))
+            return true;
+        if (ends_kernel(indexer))
+            break;
+        next_line(indexer);
+    }
+    indexer->line = first;
+    indexer->scanner = scanner;
+    indexer->unclosed_lines = unclosed_lines;
+    return false;
+}

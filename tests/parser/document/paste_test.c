@@ -1,0 +1,108 @@
+// Pasted text gives what the clean text gives, or a message that names the cause.
+#include "tests/support/command.h"
+
+static const char clean[] = "# from tvm.script import ir as I\n"
+                            "# from tvm.script import tirx as T\n"
+                            "# from tvm.tirx.layout import Axis\n"
+                            "\n"
+                            "@I.ir_module\n"
+                            "class Module:\n"
+                            "    @T.prim_func\n"
+                            "    def f(A: T.Buffer((8,), \"int32\")):\n"
+                            "        for i in range(8):\n"
+                            "            A[i] = i\n"
+                            "\n"
+                            "    @T.prim_func\n"
+                            "    def g(A: T.Buffer((8,), \"int32\")):\n"
+                            "        A[0] = 1\n"
+                            "        T.call_extern(\"int32\", \"a b\")\n";
+
+#define KERNEL(name) "@T.prim_func\ndef " name "(A: T.Buffer((8,), \"int32\")):\n    A[7] = 0\n"
+
+Test(paste, damaged_text_gives_the_clean_result) {
+    static const char *const damages[] = {
+        "sed 's/[a-zA-Z@#]\\+/\\x1b[32;01m&\\x1b[39;00m/g; s/\"\\x1b[^m]*m/\"/'",
+        "sed 's/    /\\xc2\\xa0\\xc2\\xa0 \\xc2\\xa0/g; s/^class /class\\xc2\\xa0/'",
+        "sed 's/^/E       /; s/ *$//'",
+        "sed 's/^/\\x1b[1m\\x1b[31mE   /; s/$/\\x1b[0m/'",
+        "sed 's/^/> > /; s/$/\\r/'",
+        "sed 's/^/+/'",
+        "cat -n",
+        "grep -n ''",
+        "awk '{printf \"%2d %s\\n\", NR, $0}'",
+        "awk '{printf \"2026-01-02T03:04:%02d.%dZ %s\\n\", NR, NR * 37, $0}'",
+        "awk '{printf \"#12 %.1f %s\\n\", NR * 1.5, $0}'",
+        "awk '{printf \"[%d:00 WARN] (pid=7) %s\\n\", NR, $0}'",
+        "sed '10a\\            ^^^^'",
+        "awk '{printf \"E %3d %s\\n\", NR, $0} NR == 10 {print \"E                 ^\"}'",
+    };
+    scratch_write("clean.tir", clean);
+    for (size_t i = 0; i < COUNT_OF(damages); i++) {
+        const Run result = run(test_sprintf("%s <clean.tir | irc fmt", damages[i]), NULL);
+        cr_expect_str_eq(result.out, clean, "%s\n%s%s", damages[i], result.out, result.err);
+    }
+}
+
+static const char *kernels_in(const char *text) {
+    const Run result = run("irc hash 2>&1 | sed 's/^irc[^ ]*  //; s/  .*//'", text);
+    return result.out;
+}
+
+Test(paste, a_kernel_is_found_wherever_a_log_has_put_it) {
+    assert_text(kernels_in(KERNEL("a") "[12:00] it's a.cc:3: " KERNEL("b")), "a\nb\n");
+    assert_text(kernels_in(KERNEL("a") "\xEF\xBB\xBF" KERNEL("b")), "a\nb\n");
+    assert_text(kernels_in("saw \"\"\" here\n" KERNEL("a") "and \"\"\"\n" KERNEL("b")), "a\nb\n");
+    assert_text(kernels_in("'''\n" KERNEL("a") "'''\n"), "a\n");
+    assert_text(kernels_in("make \\\n" KERNEL("a")), "a\n");
+    assert_text(kernels_in(">>> @T.prim_func\n... def a():\n...     T.evaluate(0)\n...\n"), "a\n");
+    assert_text(kernels_in("In [1]: @T.prim_func\n   ...: def a():\n   ...:     pass\n"), "a\n");
+    assert_text(kernels_in("Put @T.prim_func\nabove a def f(x).\n# @T.prim_func\n# def f():\n"
+                           "#     pass\n" KERNEL("a")),
+                "a\n");
+}
+
+Test(paste, a_line_that_interrupts_a_kernel_is_an_error) {
+    const Run cut = run("irc lower", KERNEL("a") "[12:00] warning:\n\n    A[8] = 0\n");
+    cr_assert_eq(cut.status, 2);
+    assert_text(cut.out, "");
+    assert_contains(cut.err, "<stdin>:4:1: error: this line interrupts a kernel");
+    assert_contains(run("sed '9a\\oops' | irc parse", clean).err, "10:1: error: this line interr");
+    assert_text(kernels_in(KERNEL("a") "Traceback:\n  File \"x\"\n    y = f()\n"), "a\n");
+    assert_text(kernels_in(KERNEL("a") "x = f(\n    y = 1)\nif x:\n    y = 2\n"), "a\n");
+}
+
+Test(paste, what_is_not_read_is_reported) {
+    const char *const cases[][2] = {
+        {"from common import T\n" KERNEL("a"), "2:1: error: this decorator comes from 'common.T'"},
+        {"import tilelang.language as T\n" KERNEL("a"), "2:1: error: this is tilelang's Python"},
+        {"@T.prim_func\ndef a():\n  with T.Kernel(1) as b: pass\n", "3:3: error: this is tilelang"},
+        {"text = '''\n" KERNEL("a") "'''\n", "2:1: error: this kernel is inside a string"},
+        {"{\"ir\": \"@T.prim_func\\ndef a():\\n  pass\"}", "error: this kernel is inside a string"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Run result = run("irc check", cases[i][0]);
+        cr_expect_eq(result.status, 2, "%s", cases[i][0]);
+        assert_contains(result.err, cases[i][1]);
+        assert_lacks(result.err, "no kernel");
+    }
+    assert_contains(run("irc hash --dialect=0.26", cases[0][0]).out, "  a  ");
+}
+
+Test(paste, a_statement_is_the_body_of_a_function) {
+    assert_contains(
+        run("irc fmt", "for i in range(4):\n    A = T.Buffer((4,))\n    A[i] = 1\n").out,
+        "def main():\n    for i in range(4):\n        A = T.Buffer((4,)");
+    assert_contains(run("irc parse", "for i in T.serial(4):\n    A[i] = 1\n").err, "<stdin>:2:5: ");
+    assert_contains(run("irc parse", "x = 1\n").err, "there is no kernel");
+}
+
+Test(paste, places_are_those_of_the_text_as_given) {
+    assert_contains(run("sed 's/^/E   /; s/= i/= j/' | irc parse", clean).err, "<stdin>:10:24: ");
+}
+
+Test(paste, cleaned_text_is_never_written_back) {
+    const char *text = "> @T.prim_func\n> def f( ):\n>     pass\n";
+    scratch_write("mail.txt", text);
+    assert_contains(run("irc fmt -w mail.txt", NULL).err, "without the prefix of its lines");
+    assert_text(scratch_read("mail.txt"), text);
+}
