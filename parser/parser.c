@@ -5,6 +5,7 @@
 #include "ir/regions.h"
 #include "ir/support/limits.h"
 #include "parser/builtins/builtins.h"
+#include "parser/document/signs.h"
 #include "parser/elaborate/closures.h"
 #include "parser/elaborate/heads.h"
 #include "parser/elaborate/names.h"
@@ -67,6 +68,16 @@ static const Function *elaborate_function(Elaborator *elaborator, const Syntax *
     return elaborator->infers_access ? infer_block_access(context, function) : function;
 }
 
+// What 0.11 printed to head the parts of a function is no comment of the user's.
+static void drop_labels(Comments *comments) {
+    size_t kept = 0;
+    for (size_t i = 0; i < comments->count; i++)
+        if (comments->items[i].kind != COMMENT_OWN_LINE ||
+            !comment_is_label(comments->items[i].text))
+            comments->items[kept++] = comments->items[i];
+    comments->count = kept;
+}
+
 Kernel parse_kernel(Context *context, const Document *document, const Definition *definition,
                     DefineList defines) {
     const size_t errors = error_count(context);
@@ -79,6 +90,8 @@ Kernel parse_kernel(Context *context, const Document *document, const Definition
         syntax_parse_function(context, document->source, definition->span, &kernel.comments);
     if (!syntax)
         return kernel;
+    if (definition->dialect == DIALECT_0_11 && !document->imports_tvm)
+        drop_labels(&kernel.comments);
     Elaborator elaborator;
     begin(&elaborator, context, document, definition);
     elaborator.defines = defines;

@@ -1,7 +1,16 @@
-#include "parser/document/detect.h"
-
-#include "parser/document/scope.h"
+// Which dialect each kernel is in. No dump carries a version, so it is worked out from signs: first
+// for a run of definitions (a source is one run, and a log has one for each header), and then for
+// each kernel, whose own text can overrule what its neighbours suggest.
+#include "parser/document/indexer.h"
 #include "parser/document/signs.h"
+
+// The definitions from some place on that share a dialect.
+typedef struct {
+    Dialect dialect;
+    bool is_guessed;
+    size_t end;       // the position of the first definition that is not among them
+    size_t generated; // and of the first generated line that is not above them
+} Run;
 
 static Signs signs_of_path(Text path) {
     if (!path_has(path, "tvm"))
@@ -29,6 +38,8 @@ static Signs signs_of_header(const Document *document, size_t *next, uint32_t en
             break;
         if (line->kind == GENERATED_HEADER)
             signs |= signs_of_path(line->path);
+        else if (line->kind == GENERATED_TYPE_VAR)
+            signs |= SIGN_0_27;
     }
     return signs & SIGN_TIRX ? signs | SIGN_0_24 : signs;
 }
@@ -53,44 +64,144 @@ static Signs signs_of_definition(Text source, const Definition *definition, bool
     return signs;
 }
 
-// What a header or an import declares outweighs the signs in the code, and a newer sign an older.
-static Dialect weigh(Signs declared, Signs found) {
-    const Dialect old =
-        (found & SIGN_0_11) && !(found & SIGN_PRIVATE) ? DIALECT_0_11 : DIALECT_0_23;
-    if (declared == SIGN_0_23)
-        return old;
-    const Signs all = declared | found;
-    if (all & SIGN_NEXT)
-        return DIALECT_NEXT;
-    if (declared & (SIGN_0_24 | SIGN_0_26))
-        return declared & SIGN_0_26 ? DIALECT_0_26 : DIALECT_0_24;
-    if (found & (SIGN_0_24 | SIGN_0_26))
-        return found & SIGN_0_26 ? DIALECT_0_26 : DIALECT_0_24;
-    return (found & (SIGN_0_11 | SIGN_0_23)) && !(all & SIGN_TIRX) ? old : DIALECT_0_26;
+// A source may keep a deprecated spelling for years, so there only a removed one shows 0.11.
+static Dialect old_dialect(Signs found, bool is_source) {
+    const Signs telling = is_source ? SIGN_ONLY_0_11 : SIGN_0_11 | SIGN_LABEL;
+    return (found & telling) && !(found & SIGN_PRIVATE) ? DIALECT_0_11 : DIALECT_0_23;
 }
 
-DialectRun detect_dialect(const Document *document, DialectRun previous) {
+static Dialect recent_dialect(Signs signs) {
+    return signs & SIGN_0_27 ? DIALECT_0_27 : DIALECT_0_26;
+}
+
+// What a header or an import declares outweighs the signs in the code, and a newer sign an older.
+static Dialect weigh(Signs declared, Signs found, bool is_source) {
+    const Signs all = declared | found;
+    if ((declared & ~(Signs)SIGN_0_27) == SIGN_0_23)
+        return old_dialect(found, is_source);
+    if (all & SIGN_NEXT)
+        return DIALECT_NEXT;
+    const Signs deciding = declared & (SIGN_0_24 | SIGN_0_26) ? declared : found;
+    if ((deciding & SIGN_0_26) || (all & SIGN_0_27))
+        return recent_dialect(all);
+    if (deciding & SIGN_0_24)
+        return DIALECT_0_24;
+    const bool is_old = (found & (SIGN_0_11 | SIGN_0_23)) && !(all & SIGN_TIRX);
+    return is_old ? old_dialect(found, is_source) : DIALECT_0_26;
+}
+
+static Run next_run(const Document *document, Run run, Dialect given) {
     const DefinitionList definitions = document->definitions;
-    DialectRun run = previous;
-    Signs declared = run.end == 0 ? signs_of_imports(document) : 0;
-    uint32_t limit = UINT32_MAX;
-    if (!declared) {
-        declared = signs_of_header(document, &run.generated, definitions.items[run.end].span.start);
-        limit = next_header(document, run.generated);
-    }
-    // Only the next dialect could overrule a canonical header, and it shows in every signature.
-    const bool heads_only = (declared & SIGN_0_24) && (declared & SIGN_0_26);
+    const Signs imported = run.end == 0 ? signs_of_imports(document) : 0;
+    const Signs above =
+        signs_of_header(document, &run.generated, definitions.items[run.end].span.start);
+    const Signs declared = imported ? imported | (above & SIGN_0_27) : above;
+    const uint32_t limit = imported ? UINT32_MAX : next_header(document, run.generated);
+    // Only a newer dialect could overrule a canonical header, and it shows in a signature.
+    const bool heads_only = given != DIALECT_DETECT || ((above & SIGN_0_26) && !imported);
     Signs found = 0;
     for (; run.end < definitions.count && definitions.items[run.end].span.start < limit; run.end++)
         found |= signs_of_definition(document->source, &definitions.items[run.end], heads_only);
-    run.dialect = weigh(declared, found);
+    run.dialect = given == DIALECT_DETECT ? weigh(declared, found, imported != 0)
+                  : given == DIALECT_0_26 ? recent_dialect(declared | found)
+                                          : given;
+    run.is_guessed = given == DIALECT_DETECT && imported != SIGN_0_23;
     return run;
 }
 
-// No older TVM takes s_tir in a decorator, and every kernel that comes from one is given it.
-Dialect dialect_within(Text source, const Definition *definition, Dialect of_run) {
-    if (of_run >= DIALECT_0_26 || definition->kind != DEFINITION_KERNEL)
-        return of_run;
-    const Span decorators = {definition->span.start, definition->name_span.start};
-    return signs_in(source, decorators) & SIGN_0_26 ? DIALECT_0_26 : of_run;
+// Whether the words start a call such as T.axis.S(...), which declares something and is no value.
+static bool at_declaration(Words words) {
+    static const char *const STARTS[] = {"alloc", "axis",    "buffer", "Buffer",   "decl_",
+                                         "env_",  "launch_", "match_", "meta_var", "sblock_"};
+    if (!words_accept(&words, TOKEN_NAME) || !words_accept(&words, TOKEN_DOT))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (text_starts_with(text_in(words.scanner.source, words.token.span), STARTS[i]))
+            return true;
+    return false;
+}
+
+static bool at_allocation(Words words) {
+    return words_accept(&words, TOKEN_NAME) && words_accept(&words, TOKEN_DOT) &&
+           words_at_text(&words, "alloc_buffer");
+}
+
+// The line that opens a block of a kernel.
+typedef struct Header Header;
+struct Header {
+    uint32_t columns;
+    bool has_ended;
+    Header *outer;
+};
+
+// Whether a kernel assigns to a name of an outer block, or allocates within one. Up to 0.24 the
+// first left that name as it was, and up to 0.23 the second was moved out: nobody wrote them then.
+static bool needs_scalars(Indexer *indexer, const Definition *kernel) {
+    Arena *arena = indexer->arena;
+    Indexer lines = *indexer;
+    TextMap homes = {0}; // from a name to the Header of the block that binds it
+    Header function = {0};
+    Header *innermost = &function;
+    for (seek_line(&lines, kernel->header_end);
+         lines.line.kind != LINE_END_OF_FILE && lines.line.start < kernel->span.end;
+         next_line(&lines)) {
+        if (lines.line.kind == LINE_COMMENT)
+            continue;
+        for (; innermost->outer && innermost->columns >= lines.line.columns;
+             innermost = innermost->outer)
+            innermost->has_ended = true;
+        if (lines.scanner.source.bytes[lines.line.code.end - 1] == ':')
+            innermost =
+                arena_copy(arena, &(Header){lines.line.columns, false, innermost}, sizeof(Header));
+        Words words = line_words(&lines);
+        const Text name = words_take_name(&words, arena);
+        const bool assigns =
+            words_accept(&words, TOKEN_ASSIGN) || words_accept(&words, TOKEN_AUGMENTED);
+        if (name.length == 0 || !(assigns || words_at(&words, TOKEN_COLON)))
+            continue;
+        const Header *home = text_map_get(&homes, name);
+        const bool is_outer = home && !home->has_ended && home != innermost;
+        if (assigns && ((is_outer && !at_declaration(words)) ||
+                        (innermost != &function && at_allocation(words))))
+            return true;
+        if (!is_outer)
+            text_map_put(arena, &homes, name, innermost);
+    }
+    return false;
+}
+
+// `irc fmt` prints canonical kernels under a source's old imports, and they keep their meaning
+// there: no older TVM takes s_tir in a decorator, and every kernel that comes from one is given it.
+static Dialect dialect_of_kernel(Indexer *indexer, const Definition *kernel, Run run) {
+    const Text source = indexer->document->source;
+    const Signs head = signs_in(source, (Span){kernel->span.start, kernel->name_span.end + 1});
+    if (head & SIGN_0_26)
+        return recent_dialect(signs_in(source, (Span){kernel->span.start, kernel->header_end}));
+    const bool is_newer = run.is_guessed && !(signs_in(source, kernel->span) & SIGN_OLD_SCOPE) &&
+                          needs_scalars(indexer, kernel);
+    return is_newer ? DIALECT_0_26 : run.dialect;
+}
+
+static void assign(Indexer *indexer, Definition *definition, Run run, Dialect given) {
+    const bool may_differ = given == DIALECT_DETECT && definition->kind == DEFINITION_KERNEL &&
+                            run.dialect <= DIALECT_0_24;
+    definition->dialect = may_differ ? dialect_of_kernel(indexer, definition, run) : run.dialect;
+    definition->dialect_is_guessed = run.is_guessed;
+}
+
+void assign_dialects(Indexer *indexer, Dialect given) {
+    const Document *document = indexer->document;
+    const OpenModule *module = indexer->modules.items;
+    Run run = {0};
+    for (size_t i = 0; i < document->definitions.count; i++) {
+        if (i == run.end)
+            run = next_run(document, run, given);
+        Definition *definition = &indexer->definitions.items[i];
+        assign(indexer, definition, run, given);
+        if (definition->kind != DEFINITION_MODULE)
+            continue;
+        for (size_t j = 0; j < definition->members.count; j++)
+            assign(indexer, &module->members[j], run, given);
+        module++;
+    }
 }

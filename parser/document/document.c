@@ -2,7 +2,6 @@
 // is not Python, or a snippet that is indented as a whole, does it no harm.
 #include "ir/support/limits.h"
 #include "ir/support/lines.h"
-#include "parser/document/detect.h"
 #include "parser/document/encoding.h"
 #include "parser/document/indexer.h"
 #include "parser/document/notebook.h"
@@ -38,27 +37,6 @@ static uint32_t find_code_start(Indexer *indexer, uint32_t start) {
         skip_comments(indexer);
     }
     return indexer->line.start;
-}
-
-static void assign_dialects(Indexer *indexer, Dialect given) {
-    const Document *document = indexer->document;
-    const bool detects = given == DIALECT_DETECT;
-    DialectRun run = {.dialect = given};
-    for (size_t i = 0; i < document->definitions.count; i++) {
-        Definition *definition = &indexer->definitions.items[i];
-        if (detects && i == run.end)
-            run = detect_dialect(document, run);
-        definition->dialect =
-            detects ? dialect_within(document->source, definition, run.dialect) : given;
-    }
-    for (size_t i = 0; i < indexer->modules.count; i++) {
-        const OpenModule *open = &indexer->modules.items[i];
-        const Definition *module = &document->definitions.items[open->position];
-        for (size_t j = 0; j < module->members.count; j++)
-            open->members[j].dialect =
-                detects ? dialect_within(document->source, &open->members[j], module->dialect)
-                        : given;
-    }
 }
 
 static Document *index_text(Context *context, Text source, Origin origin, Dialect dialect) {

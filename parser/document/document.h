@@ -27,6 +27,7 @@ typedef struct {
 struct Definition {
     DefinitionKind kind;
     Dialect dialect;
+    bool dialect_is_guessed; // neither an option nor an import says so
     Text name;
     Span name_span;
 

@@ -107,6 +107,11 @@ void bind_statements(Indexer *indexer, Words words, Place place);
 // Binds the name of the `def` or `class` at `header`. `span` is all of a function, or empty.
 void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span);
 
+// detect.c
+
+// Gives every definition its dialect, which is worked out from signs unless it is `given`.
+void assign_dialects(Indexer *indexer, Dialect given);
+
 // imports.c
 
 // Reads a statement from its `import` or `from`.

@@ -16,11 +16,13 @@
     space    = name ".";
 
     of_0_11 = "@tvm.script.ir_module" | space ("Buffer[" | "Ptr[")
-            | space ("var" | "buffer_var" | "buffer_decl" | "preflattened_buffer") "(";
+            | space ("var" | "buffer_var" | "buffer_decl") "(";
+    of_only_0_11 = space "preflattened_buffer(";
     of_0_23 = space ("block" | "block_attr" | "allocate" | "allocate_const" | "LetStmt") "(";
     of_0_24 = space "sblock" ("_attr" | "_alloc_buffer")? "(";
     of_0_26 = "s_tir" blank "=" blank ("True" | "False") | space "let[" | "layout="
             | space? ("Tile" | "Compose" | "Swizzle") "Layout(" | "Axis." name;
+    of_0_27 = "def " blank name blank "[" | "T.Tuple" [([];
     of_next = "@" space "function" | "Ts" ("." name)+ "("? | "T.Tensor" [([]
             | space ("alloc_tensor" | "decl_tensor" | "dynamic") "(";
 
@@ -43,13 +45,15 @@ Signs signs_in(Text source, Span span) {
     for (const uint8_t *cursor = base + span.start; cursor < base + span.end;) {
         /*!re2c
             of_next { signs |= SIGN_NEXT; continue; }
+            of_0_27 { signs |= SIGN_0_27 | SIGN_0_26; continue; }
             of_0_26 { signs |= SIGN_0_26; continue; }
-            of_0_24 { signs |= SIGN_0_24; continue; }
-            of_0_23 { signs |= SIGN_0_23; continue; }
+            of_0_24 { signs |= SIGN_0_24 | SIGN_OLD_SCOPE; continue; }
+            of_0_23 { signs |= SIGN_0_23 | SIGN_OLD_SCOPE; continue; }
             of_0_11 { signs |= SIGN_0_11; continue; }
 
-            label blank { signs |= SIGN_0_11; continue; }
-            "(private=" { signs |= SIGN_PRIVATE; continue; }
+            of_only_0_11 { signs |= SIGN_0_11 | SIGN_ONLY_0_11 | SIGN_OLD_SCOPE; continue; }
+            label blank  { signs |= SIGN_LABEL; continue; }
+            "(private="  { signs |= SIGN_PRIVATE; continue; }
 
             ["'] {
                 strings.cursor = (uint32_t)(cursor - 1 - base);
@@ -63,6 +67,10 @@ Signs signs_in(Text source, Span span) {
         */
     }
     return signs;
+}
+
+bool comment_is_label(Text comment) {
+    return signs_in(comment, (Span){0, (uint32_t)comment.length}) & SIGN_LABEL;
 }
 
 Pragma comment_pragma(const char *hash) {

@@ -130,6 +130,26 @@ static void name_value_only(Elaborator *elaborator, const Syntax *target, Value 
     bind_name(elaborator, target, value)->awaits_use = is_free;
 }
 
+// Up to v0.24 an assignment to a name of an outer block made a new name, and left that one as it
+// was.
+static void check_shadowing(Elaborator *elaborator, const Syntax *target, const Binding *earlier) {
+    const bool would_store = earlier->role == BINDING_HELD ? earlier->level < elaborator->level
+                                                           : value_buffer(earlier->value) != NULL;
+    if (!would_store || !elaborator->definition)
+        return;
+    const char *dialect = dialect_name(elaborator->dialect);
+    if (elaborator->definition->dialect_is_guessed)
+        refuse(
+            elaborator, target->span,
+            "this changes '%.*s' since TVM 0.26, and makes a new '%.*s' in %s, of which the file "
+            "has signs; choose with --dialect=0.26 or --dialect=%s",
+            TEXT_ARGS(target->text), TEXT_ARGS(target->text), dialect, dialect);
+    else if (earlier->role == BINDING_HELD && earlier->used_by.start == elaborator->statement.start)
+        report_warning(elaborator->context, target->span,
+                       "in dialect %s this makes a new '%.*s', and the outer one keeps its value",
+                       dialect, TEXT_ARGS(target->text));
+}
+
 static void assign_name(Elaborator *elaborator, const Syntax *target, Value value) {
     const Binding *earlier = name_find(elaborator, target->text);
     const Buffer *scalar = earlier && has_scalars(elaborator) ? value_buffer(earlier->value) : NULL;
@@ -148,7 +168,9 @@ static void assign_name(Elaborator *elaborator, const Syntax *target, Value valu
                TEXT_ARGS(target->text));
         report_note(elaborator->context, earlier->span, "the loop is here");
     } else {
-        bind_name(elaborator, target, hold(elaborator, value));
+        if (earlier && !has_scalars(elaborator))
+            check_shadowing(elaborator, target, earlier);
+        bind_name(elaborator, target, hold(elaborator, value))->role = BINDING_HELD;
     }
 }
 
@@ -178,7 +200,7 @@ static void assign_parts(Elaborator *elaborator, const Syntax *target, Value val
         else if (part->kind != SYNTAX_NAME)
             refuse(elaborator, part->span, "a store cannot be part of a tuple assignment");
         else if (is_operand(*item))
-            bind_name(elaborator, part, hold(elaborator, *item));
+            bind_name(elaborator, part, hold(elaborator, *item))->role = BINDING_HELD;
         else
             assign_name(elaborator, part, *item);
     }
@@ -246,7 +268,8 @@ void elaborate_assignment(Elaborator *elaborator, const Syntax *syntax) {
         assign(elaborator, target, value);
     } else if (target->kind == SYNTAX_NAME) {
         const Value annotation = evaluate(elaborator, syntax->assign.annotation);
-        bind_name(elaborator, target, define_annotated(elaborator, annotation, value));
+        bind_name(elaborator, target, define_annotated(elaborator, annotation, value))->role =
+            BINDING_HELD;
     } else {
         refuse(elaborator, target->span, "only a name can have an annotation");
     }

@@ -176,7 +176,11 @@ Value elaborate_statements(Elaborator *elaborator, const Syntax *first);
 void elaborate_assignment(Elaborator *elaborator, const Syntax *syntax);
 void elaborate_augmented(Elaborator *elaborator, const Syntax *syntax);
 
-typedef enum { BINDING_PLAIN, BINDING_COUNTER } BindingRole;
+typedef enum {
+    BINDING_PLAIN,
+    BINDING_COUNTER, // of a loop
+    BINDING_HELD,    // by a variable or a scalar that an assignment made
+} BindingRole;
 
 // Gives the names of a `for`, a `with` or a comprehension their values. Nothing is stored.
 void bind_target(Elaborator *elaborator, const Syntax *target, Value value, BindingRole role);

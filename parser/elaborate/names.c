@@ -161,5 +161,6 @@ Value name_value(Elaborator *elaborator, Text text, Span span) {
     if (!binding)
         return used_here(elaborator, outside_value(elaborator, name, text, span));
     binding->awaits_use = false;
+    binding->used_by = elaborator->statement;
     return used_here(elaborator, binding->value);
 }

@@ -20,6 +20,7 @@ struct Binding {
     BindingRole role;
     bool awaits_use; // it only names something, which the IR will not show unless it is used
     Span span;
+    Span used_by; // the last statement that read it
     size_t level;
     Binding *shadowed;
 };

@@ -143,10 +143,7 @@ bool comment_is_generated(Text comment) {
     const uint8_t *const end = cursor + comment.length;
     const uint8_t *marker = NULL;
     /*!re2c
-        root  = "with " [a-zA-Z_0-9]+ "." "s"? "block(" ["] "root" ["] ")" ":"?;
-        label = "body" | "function attr dict" | "buffer definition" | "var definition";
-
-        "# " (root | label) { return cursor == end; }
-        *                   { return false; }
+        "# with " [a-zA-Z_0-9]+ "." "s"? "block(" ["] "root" ["] ")" ":"? { return cursor == end; }
+        *                                                                 { return false; }
     */
 }

@@ -91,14 +91,26 @@ Test(document, format_pragmas_last_to_the_end_of_their_block) {
 
 static const char *dialect_of(const char *above, const char *body) {
     const char *text = test_sprintf("%s\n@T.prim_func\ndef f():\n    %s\n", above, body);
-    return dialect_name(index_of(text)->definitions.items[0].dialect);
+    const DefinitionList kernels = index_of(text)->definitions;
+    return dialect_name(kernels.items[kernels.count - 1].dialect);
 }
 
 Test(document, dialects_are_weighed_from_their_signs) {
     const char *const cases[][3] = {
         {"", "pass", "0.26"},
         {"", "n = T.var('int32')", "0.11"},
-        {"", "# body", "0.11"},
+        {"", "# body", "0.26"},
+        {"# from tvm.script import tir as T", "# body", "0.11"},
+        {"from tvm.script import tir as T", "T.Buffer[4]  \n    # body", "0.23"},
+        {"from tvm.script import tir as T", "T.preflattened_buffer(A)", "0.11"},
+        {"n = TypeVar('n')", "pass", "0.27"},
+        {"@T.prim_func\ndef g[n](): pass", "pass", "0.27"},
+        {"@T.prim_func\ndef g(): T.block('a')", "x = 0\n    if c:\n      x += 1", "0.26"},
+        {"@T.prim_func\ndef g(): T.block('a')", "x = 0\n    x += 1", "0.23"},
+        {"", "T.Buffer[4]\n    x: T.int32 = 0\n    for i in y:\n      x = x + 1", "0.26"},
+        {"", "{'tir.noalias': 1}\n    if c:\n      x = 0\n    if d:\n      x = 1", "0.23"},
+        {"", "{'tir.noalias': 1}\n    for i in y:\n      x = T.alloc_buffer(4)", "0.26"},
+        {"from tvm.script import tir as T", "x = 0\n    if c:\n      x += 1", "0.23"},
         {"", "# body of the loop", "0.26"},
         {"", "T.block('a')", "0.23"},
         {"", "x = 'T.block(' # T.block(", "0.26"},

@@ -127,3 +127,16 @@ Test(limits, stop_an_expansion_that_explodes) {
     expect_refused(KERNEL, CASES({test_sprintf("x = T.meta_var(n)\n%sA[0] = x", doubling), "limit"},
                                  {"A[0] = sum([1 for k in range(10 ** 9)])", "limit"}));
 }
+
+#define SUM_IN_A_BLOCK                                                                             \
+    "@T.prim_func\ndef f(A: T.Buffer((8,), 'int32')):\n"                                           \
+    "    acc = 0\n    with T.block('b'):\n        acc = acc + A[1]\n    A[0] = acc\n"
+
+Test(dialects, that_are_guessed_never_drop_an_assignment) {
+    cr_assert(strstr(test_diagnose(SUM_IN_A_BLOCK), "5:9: error: this changes 'acc' since"));
+}
+
+Test(dialects, that_are_imported_warn_of_it) {
+    cr_assert(strstr(test_diagnose("from tvm.script import tir as T\n" SUM_IN_A_BLOCK),
+                     "6:9: warning: in dialect 0.23 this makes a new 'acc'"));
+}
