@@ -1,7 +1,7 @@
 # Builds build/irc and build/libirc.a. Sources are found by wildcard, so a new file needs no rule.
 # Each fragment in mk/ adds one more job, and `make help` lists the targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -43,7 +43,7 @@ typedef struct {
 
 // ---- Contexts and messages
 
-// "0.1.0".
+// "0.2.0".
 const char *irc_version(void);
 
 // Returns NULL if there is no memory.

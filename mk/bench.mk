@@ -3,7 +3,6 @@
 #
 #     make bench FILE=kernels.tir ONLY=peers PYTHON=python3.12
 
-PYTHON ?= python3
 PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/irc/peers
 
 .PHONY: bench

@@ -1,7 +1,7 @@
 # The Debian and Ubuntu packages that irc needs. Only `make setup` installs any; every other target
 # names those that it lacks, and stops.
 
-# Each entry is a package, and a program or a header that shows it to be there.
+# Each entry is a package, and a program, a header or a Python module that shows it to be there.
 BUILD_NEEDS := build-essential:$(firstword $(CC)) bison:bison re2c:re2c libutf8proc-dev:utf8proc.h \
                libxxhash-dev:xxhash.h
 TEST_NEEDS := libcriterion-dev:criterion/criterion.h libisl-dev:isl/ctx.h libjansson-dev:jansson.h
@@ -16,6 +16,7 @@ SETUP_NEEDS = $(BUILD_NEEDS) $(TEST_NEEDS) $(if $(filter lint,$(MAKECMDGOALS)),$
 missing = for need in $1; do \
               case $$need in \
               *.h) $(CC) $(CPPFLAGS) -M -include $${need\#*:} -x c /dev/null ;; \
+              *.py) $(PYTHON) -c "import $$(basename $${need\#*:} .py)" ;; \
               *) command -v $${need\#*:} ;; \
               esac >/dev/null 2>&1 || printf ' %s' $${need%%:*}; \
           done

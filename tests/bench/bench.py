@@ -37,7 +37,9 @@ def seconds(command: Command) -> float:
     arguments = [str(part) for part in command]
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
     start = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawn(arguments[0], arguments, os.environ, file_actions=quiet), 0)
+    _, status = os.waitpid(
+        os.posix_spawn(arguments[0], arguments, os.environ, file_actions=quiet), 0
+    )
     elapsed = time.perf_counter() - start
     # For a formatter that only checks, 1 means that it would change the file.
     if os.waitstatus_to_exitcode(status) not in (0, 1):
