@@ -81,6 +81,7 @@ static void work_on(Job *job, void *state) {
     const Turn *turn = state;
     Queue *queue = turn->queue;
     Reader *reader = &job->reader;
+    job->keeps_result = queue->batch.keeps_result;
     job->is_brief = queue->is_brief;
     reader->skips_python = queue->is_brief && queue->batch.skips_python;
     const bool is_whole = !reader->document || account_for_unread(queue, job);

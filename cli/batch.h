@@ -21,6 +21,7 @@ typedef struct {
     void *state;
 
     NoKernel no_kernel;
+    bool keeps_result; // of a file with an error: each kernel's part stands by itself
     bool skips_python; // in a run over many, a kernel that needs a value from Python is left alone
 
     // The command replaces files, or says whether it would. It follows no link in a folder, and

@@ -93,7 +93,8 @@ Status job_close(Job *job) {
     writer_free(&job->input);
     if (!failed)
         return job->found ? STATUS_FOUND : STATUS_DONE;
-    writer_free(&job->out);
+    if (!job->keeps_result)
+        writer_free(&job->out);
     return STATUS_ERROR;
 }
 

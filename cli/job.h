@@ -12,6 +12,7 @@ typedef struct {
     const Options *options;
     const char *path;    // "-" for stdin
     const char *name;    // as messages give it
+    bool keeps_result;   // though an error was reported
     bool is_brief;       // kernels that are left alone are counted, and not named
     Writer input;        // the bytes of the file
     size_t lines_before; // of a stage of a log

@@ -23,14 +23,11 @@ static DefinitionKind kind_of_decorator(Indexer *indexer, const PythonScope *sco
     const Text name = last_component(is_renamed ? imported : path);
     const bool is_tensor_script = text_is(root, "T") || text_is(root, "Ts") ||
                                   path_has(imported, "tirx") || path_has(imported, "s_tir");
-    const bool is_tilelang = text_starts_with(imported, "tilelang");
     if (!path_has(imported, "tvm") && !text_starts_with(imported, ".")) {
-        const bool is_alike = text_is(name, "prim_func") || text_is(name, "ir_module");
-        if (is_alike && (is_tilelang || !indexer->takes_any_decorator))
-            note_unread(indexer, is_tilelang ? UNREAD_TILELANG : UNREAD_FOREIGN,
+        if (text_is(name, "prim_func") || text_is(name, "ir_module"))
+            note_unread(indexer, path_has(imported, "tilelang") ? UNREAD_TILELANG : UNREAD_FOREIGN,
                         (Span){indexer->line.code.start, words.end}, imported);
-        if (!is_alike || is_tilelang || !indexer->takes_any_decorator)
-            return DEFINITION_OTHER;
+        return DEFINITION_OTHER;
     }
     if (text_is(name, "prim_func") || (text_is(name, "jit") && is_tensor_script))
         return DEFINITION_KERNEL;

@@ -47,7 +47,7 @@ static Document *index_text(Context *context, Text source, Origin origin, Dialec
     Indexer indexer = {.context = context,
                        .arena = arena,
                        .document = document,
-                       .takes_any_decorator = dialect != DIALECT_DETECT,
+                       .has_named_dialect = dialect != DIALECT_DETECT,
                        .scanner = scanner_over(source, (Span){0, (uint32_t)source.length})};
     const uint32_t start = mark_length(source);
     document->code_start = find_code_start(&indexer, start);
@@ -150,7 +150,7 @@ static const char *why_unread(Arena *arena, const Unread *unread) {
     case UNREAD_FOREIGN:
         return arena_format(arena,
                             "this decorator comes from '%.*s', which may not be TVM's; import it "
-                            "from tvm.script, or give --dialect to read the kernel all the same",
+                            "from tvm.script, or give --dialect if T is TVM's",
                             TEXT_ARGS(unread->detail))
             .bytes;
     case UNREAD_PREFIXED:

@@ -34,6 +34,16 @@ static bool read_item(Arena *arena, Words *words, Text package, Import *import) 
     return import->name.length > 0;
 }
 
+// A project may hand TVM's names on through a module of its own.
+static Text meaning_of_import(const Indexer *indexer, const Import *import) {
+    if (!indexer->has_named_dialect || path_has(import->path, "tvm") ||
+        path_has(import->path, "tilelang"))
+        return import->path;
+    if (text_is(import->name, "T"))
+        return TEXT("tvm.script.tirx");
+    return text_is(import->name, "I") ? TEXT("tvm.script.ir") : import->path;
+}
+
 void bind_import(Indexer *indexer, Words words, Place place) {
     Arena *arena = indexer->arena;
     Import import = {.statement = {words.token.span.start, words.scanner.limit},
@@ -47,10 +57,10 @@ void bind_import(Indexer *indexer, Words words, Place place) {
         if (!read_item(arena, &words, package, &import))
             return;
         VECTOR_PUSH(arena, &indexer->document->imports, import);
-        if (path_has(import.path, "tvm"))
+        const Text path = meaning_of_import(indexer, &import);
+        if (path_has(path, "tvm"))
             indexer->document->imports_tvm = true;
-        python_scope_bind(
-            arena, place.scope, import.name,
-            (OuterName){.kind = OUTER_IMPORT, .span = import.item, .path = import.path});
+        python_scope_bind(arena, place.scope, import.name,
+                          (OuterName){.kind = OUTER_IMPORT, .span = import.item, .path = path});
     } while (words_accept(&words, TOKEN_COMMA));
 }

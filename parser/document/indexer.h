@@ -42,7 +42,7 @@ typedef struct {
     Scanner scanner;
     Line line; // the next one to be looked at
 
-    bool takes_any_decorator; // the user has named a dialect, so T.prim_func is TVM's
+    bool has_named_dialect; // so T and I are TVM's, from wherever they are imported
     enum { PROGRAM_UNKNOWN, PROGRAM_YES, PROGRAM_NO } is_program; // whether the text has imports
 
     size_t unclosed_lines; // how many have been met with a bracket or a string left open

@@ -89,12 +89,32 @@ static size_t space_length(const char *at) {
     */
 }
 
-// Prose has such spaces between its words, and Python has none outside its strings and comments.
-static bool line_is_code(Text line) {
+// Prose has such spaces too, and is no reason to clean a page.
+static bool is_code(Text line) {
     const Text code = trimmed(line);
-    return code.bytes > line.bytes || space_length(code.bytes) > 0 ||
-           text_starts_with(code, "def") || text_starts_with(code, "class") ||
-           text_starts_with(code, "@");
+    return text_starts_with(code, "class ") || text_starts_with(code, "@") ||
+           (find_text(code, "def ") && find_text(code, "(")) || looks_like_statement(line);
+}
+
+// Copies a line with its ending. Returns whether it had such a space before its comment.
+static bool copy_spaced_line(Copy *copy, Scanner *scanner) {
+    const Text text = scanner->source;
+    bool in_comment = false;
+    bool has_space = false;
+    for (char byte = 0; byte != '\n' && byte != '\r' && scanner->cursor < text.length;) {
+        const uint32_t start = scanner->cursor;
+        const size_t space = space_length(text.bytes + start);
+        byte = text.bytes[start];
+        if ((byte == '"' || byte == '\'') && !in_comment)
+            (void)skip_string(scanner, false);
+        else
+            scanner->cursor += space > 0 ? (uint32_t)space : 1;
+        append(copy, space > 0 ? TEXT(" ") : text_in(text, (Span){start, scanner->cursor}));
+        has_space |= space > 0 && !in_comment;
+        in_comment |= byte == '#';
+    }
+    copy->bytes[copy->length] = '\0';
+    return has_space;
 }
 
 Text without_no_break_spaces(Arena *arena, Origin *origin, Text text) {
@@ -102,25 +122,11 @@ Text without_no_break_spaces(Arena *arena, Origin *origin, Text text) {
         return text;
     Copy copy = copy_with_room(arena, text.length);
     Scanner scanner = scanner_over(text, (Span){0, (uint32_t)text.length});
-    bool is_code = true;
-    bool in_comment = false;
     bool is_needed = false;
     while (scanner.cursor < text.length) {
-        const uint32_t start = scanner.cursor;
-        const char byte = text.bytes[start];
-        const size_t space = space_length(text.bytes + start);
-        if ((byte == '"' || byte == '\'') && !in_comment)
-            (void)skip_string(&scanner, false);
-        else
-            scanner.cursor += space > 0 ? (uint32_t)space : 1;
-        append(&copy, space > 0 ? TEXT(" ") : text_in(text, (Span){start, scanner.cursor}));
-        is_needed |= space > 0 && is_code && !in_comment;
-        in_comment |= byte == '#';
-        if (byte == '\n' || byte == '\r') {
-            Text rest = text_after(text, scanner.cursor);
-            is_code = line_is_code(take_line(&rest));
-            in_comment = false;
-        }
+        const size_t start = copy.length;
+        if (copy_spaced_line(&copy, &scanner))
+            is_needed |= is_code((Text){copy.bytes + start, copy.length - start});
     }
     return is_needed ? finish(copy, origin, "with plain spaces for its no-break spaces") : text;
 }
