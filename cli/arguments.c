@@ -70,9 +70,8 @@ static bool store(Options *options, const Option *option, const char *word) {
     case ARGUMENT_PAIR:
         append(field, word);
         return is_pair(word);
-    case ARGUMENT_CHOICE:
-        *(const char **)field = word;
-        return is_choice(option, word);
+    case ARGUMENT_RELEASE:
+        return is_choice(option, word) && dialect_parse(text_of(word), &options->to);
     case ARGUMENT_NUMBER:
         return parse_number(word, field);
     case ARGUMENT_DEFINE:

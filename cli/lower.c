@@ -122,7 +122,8 @@ static Pipeline pipeline_of(const Plan *plan, size_t count) {
     return (Pipeline){.passes = {plan->passes.items, count},
                       .transforms = plan->transforms.items,
                       .transform_count = transforms ? plan->transforms.count : 0,
-                      .plan_storage = plans_storage(plan->options)};
+                      .plan_storage = plans_storage(plan->options),
+                      .to = plan->options->to};
 }
 
 // Functions are lowered one at a time, so the whole file after a pass takes a run of its own. The

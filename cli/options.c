@@ -7,7 +7,6 @@
 #define WORD(member) ARGUMENT_WORD, offsetof(Options, member)
 #define REPEATED(member) ARGUMENT_REPEATED, offsetof(Options, member)
 #define PAIRS(member) ARGUMENT_PAIR, offsetof(Options, member)
-#define CHOICE(member) ARGUMENT_CHOICE, offsetof(Options, member)
 #define NUMBER(member) ARGUMENT_NUMBER, offsetof(Options, member)
 #define IN(command) (1U << COMMAND_##command)
 
@@ -20,7 +19,7 @@ static const Option table[] = {
     {"diff", 0, IN(FMT), FLAG(diff), "show what -w would change"},
     {"migrate", 0, IN(FMT), FLAG(migrate), "also change the dialect, and mend the imports"},
     {"quiet", 'q', IN(FMT) | IN(CHECK), FLAG(quiet), "only count the kernels that are left alone"},
-    {"to", 0, IN(FMT) | IN(LOWER), CHOICE(to), "0.23|0.24|0.26|0.27|next",
+    {"to", 0, IN(FMT) | IN(LOWER), ARGUMENT_RELEASE, 0, "0.23|0.24|0.26|0.27|next",
      "write the spelling of this release of TVM"},
 
     {"output", 'o', IN(LOWER), WORD(output), "FILE", "write the result to FILE"},

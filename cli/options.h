@@ -54,7 +54,7 @@ typedef struct {
     const char *shape, *dtype;        // layout
 
     size_t context_lines; // diff; SIZE_MAX if it was not given
-    const char *to;       // fmt and lower: one of the choices, or NULL
+    Dialect to;           // fmt and lower: DIALECT_DETECT if it is not given
     const char *output;   // lower and run
 
     StringList passes, print_after, transforms; // lower
@@ -73,8 +73,8 @@ typedef enum {
     ARGUMENT_WORD,     // sets a string
     ARGUMENT_REPEATED, // adds to a StringList
     ARGUMENT_PAIR,     // the same, for NAME=VALUE
-    ARGUMENT_CHOICE,   // sets a string, to one of the words of the placeholder
-    ARGUMENT_NUMBER,   // sets a size_t
+    ARGUMENT_RELEASE,
+    ARGUMENT_NUMBER, // sets a size_t
     ARGUMENT_DEFINE,
     ARGUMENT_FUNCTION,
     ARGUMENT_DIALECT,

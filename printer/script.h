@@ -23,6 +23,14 @@ typedef struct {
 
     // The release of TVM that is to read the text. DIALECT_DETECT stands for the canonical one.
     Dialect dialect;
+
+    // Report what that release cannot express. Otherwise the kernel is taken to have come from it,
+    // or from a fork of it, and such things keep their canonical spelling.
+    bool strict;
+
+    // Where the signature ended in the source, or 0. A buffer of symbolic size that was matched to
+    // a handle after that stays matched, which is all that 0.25 reads.
+    uint32_t signature_end;
 } ScriptOptions;
 
 // What the printed text needs from the file around it.
@@ -44,5 +52,8 @@ ScriptNeeds print_function(Context *context, Writer *out, const Function *functi
 
 // Writes one expression on one line, with every variable and buffer under its own name.
 void print_expr(Context *context, Writer *out, const Expr *expr);
+
+// Writes I.module_attrs(...) or its like.
+void print_module_attribute(Context *context, Writer *out, const Expr *call, Dialect dialect);
 
 #endif

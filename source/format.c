@@ -29,6 +29,15 @@ static const Objection *objection_to(const Formatter *formatter, const Definitio
     return pointer_map_get(&formatter->rewrite.kept, kernel);
 }
 
+static bool read_alike(Dialect a, Dialect b) {
+    return a == b || (dialect_reads_as_canonical(a) && dialect_reads_as_canonical(b));
+}
+
+static bool changes_dialect(const Formatter *formatter, const Definition *kernel) {
+    const Dialect wanted = formatter->rewrite.dialect;
+    return wanted != DIALECT_DETECT && !read_alike(kernel->dialect, wanted);
+}
+
 static void keep(Formatter *formatter, const Definition *kernel, Objection objection) {
     Arena *arena = &formatter->reader->lasting.arena;
     if (objection_to(formatter, kernel))
@@ -39,7 +48,7 @@ static void keep(Formatter *formatter, const Definition *kernel, Objection objec
         objection.span = kernel->name_span;
     pointer_map_put(arena, &formatter->rewrite.kept, kernel,
                     arena_copy(arena, &objection, sizeof objection));
-    if (!dialect_reads_as_canonical(kernel->dialect))
+    if (changes_dialect(formatter, kernel))
         formatter->dialect_stays = true;
 }
 
@@ -61,7 +70,7 @@ static void survey(Formatter *formatter, DefinitionList definitions) {
 static void keep_dialect_whole(Formatter *formatter) {
     const Reader *reader = formatter->reader;
     for (size_t i = 0; i < reader->kernels.count && formatter->dialect_stays; i++)
-        if (!dialect_reads_as_canonical(reader->kernels.items[i]->dialect))
+        if (changes_dialect(formatter, reader->kernels.items[i]))
             keep(formatter, reader->kernels.items[i],
                  (Objection){.why = "another kernel of this file has to stay in the old dialect"});
 }
@@ -75,21 +84,15 @@ static const char *breakage(Formatter *formatter, const Definition *kernel, Scri
         return arena_format(arena, "its new text would use '%s', which means something else here",
                             name)
             .bytes;
-    if (formatter->options.migrates)
+    if (formatter->rewrite.mends_imports || !document->imports_tvm)
         return NULL;
-    if (!dialect_reads_as_canonical(kernel->dialect))
-        return arena_format(arena, "it is in dialect %s; --migrate rewrites it in %s",
-                            dialect_name(kernel->dialect), dialect_name(DIALECT_CANONICAL))
-            .bytes;
-    if (!document->imports_tvm)
-        return NULL;
+    const Dialect dialect = output_dialect(document, kernel, DIALECT_DETECT);
     if (needs.type_parameters && !formatter->python_has_type_parameters)
-        return "its new text would have type parameters, which need Python 3.12; --migrate goes "
-               "ahead";
-    const char *statement = import_statement(missing_imports(document, kernel, needs));
+        return arena_format(arena, "its new text would have type parameters, which need Python 3.12; --to=%s goes ahead", dialect_name(dialect)).bytes;
+    const char *statement = import_statement(arena, dialect, missing_imports(document, kernel, dialect, needs));
     if (!statement)
         return NULL;
-    return arena_format(arena, "its new text would need '%s'; --migrate adds that", statement)
+    return arena_format(arena, "its new text would need '%s'; --to=%s adds that", statement, dialect_name(dialect))
         .bytes;
 }
 
@@ -121,7 +124,7 @@ static void judge(Formatter *formatter, const Definition *definition, Loss loss,
     }
 }
 
-static void keep_for_python(Formatter *formatter, const Definition *kernel, ReportMark mark) {
+static void keep_for_error(Formatter *formatter, const Definition *kernel, ReportMark mark) {
     Reader *reader = formatter->reader;
     const Diagnostic *error = reader_error_since(reader, mark);
     if (error)
@@ -136,14 +139,16 @@ static ScriptNeeds print_kernel(void *state, const Definition *definition, Write
     const ReportMark mark = reader_mark(reader);
     const Kernel kernel = reader_kernel(reader, definition);
     if (kernel.needs_python && formatter->options.replaces_file)
-        keep_for_python(formatter, definition, mark);
+        keep_for_error(formatter, definition, mark);
     if (!kernel.function)
         return (ScriptNeeds){0};
 
     const size_t start = out->length;
     options.comments = &kernel.comments;
     const ScriptNeeds needs = print_function(&reader->context, out, kernel.function, &options);
-    if (formatter->options.replaces_file)
+    if (formatter->options.replaces_file && !options.strict && reader_error_since(reader, mark))
+        keep_for_error(formatter, definition, mark);
+    else if (formatter->options.replaces_file)
         judge(formatter, definition, kernel.loss, written_since(out, start), needs);
     else
         formatter->counts.changed++;
@@ -154,9 +159,7 @@ static void compare_kernel(void *state, const Definition *kernel, Reader *after,
                            const Definition *counterpart) {
     Formatter *formatter = state;
     if (objection_to(formatter, kernel)) {
-        if (!counterpart || (counterpart->dialect != kernel->dialect &&
-                             !(dialect_reads_as_canonical(counterpart->dialect) &&
-                               dialect_reads_as_canonical(kernel->dialect))))
+        if (!counterpart || !read_alike(counterpart->dialect, kernel->dialect))
             formatter->others_suffered = true;
     } else if (!reads_back(formatter->reader, kernel, after, counterpart)) {
         keep(formatter, kernel, (Objection){.why = "its new text would not read back the same"});
@@ -167,7 +170,7 @@ static void read_back(Formatter *formatter, Writer *out) {
     Reader *reader = formatter->reader;
     if (text_equal(writer_text(out), reader->document->source))
         return;
-    const bool migrated = formatter->options.migrates && !formatter->dialect_stays;
+    const bool migrated = formatter->rewrite.mends_imports && !formatter->dialect_stays;
     formatter->others_suffered = false;
     visit_kernel_pairs(reader, writer_terminated(out),
                        migrated ? DIALECT_DETECT : reader->options.dialect, compare_kernel,
@@ -206,31 +209,33 @@ static void report_objections(Formatter *formatter) {
 
 static void warn_of_old_imports(Formatter *formatter) {
     Reader *reader = formatter->reader;
-    if (formatter->options.migrates || !reader->document->imports_tvm ||
+    if (formatter->rewrite.mends_imports || !reader->document->imports_tvm ||
         reader->options.function.length > 0)
         return;
     for (size_t i = 0; i < reader->kernels.count; i++) {
         const Definition *kernel = reader->kernels.items[i];
-        if (dialect_reads_as_canonical(kernel->dialect) || objection_to(formatter, kernel))
+        if (!changes_dialect(formatter, kernel) || objection_to(formatter, kernel))
             continue;
         report_warning(&reader->lasting, kernel->name_span,
                        "the kernels are now in dialect %s, but the imports are still those of %s; "
-                       "--migrate mends them",
-                       dialect_name(DIALECT_CANONICAL), dialect_name(kernel->dialect));
+                       "--to=%s mends them",
+                       dialect_name(DIALECT_CANONICAL), dialect_name(kernel->dialect), dialect_name(DIALECT_CANONICAL));
         return;
     }
 }
 
 FormatCounts format_document(Reader *reader, Writer *out, FormatOptions options) {
+    const bool converts = options.to != DIALECT_DETECT || options.migrates;
+    if (options.to == DIALECT_DETECT && (options.migrates || !options.replaces_file))
+        options.to = DIALECT_CANONICAL;
     Formatter formatter = {.reader = reader,
                            .options = options,
                            .rewrite = {.print_kernel = print_kernel,
                                        .state = &formatter,
                                        .replaces_file = options.replaces_file,
-                                       .dialect = options.replaces_file && !options.migrates
-                                                      ? DIALECT_DETECT
-                                                      : DIALECT_CANONICAL,
-                                       .mends_imports = options.migrates}};
+                                       .dialect = options.to,
+                                       .strict = converts,
+                                       .mends_imports = converts}};
     survey(&formatter, reader->document->definitions);
     const ReportMark mark = reader_mark(reader);
     while (!write_round(&formatter, out))

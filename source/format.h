@@ -9,6 +9,10 @@ typedef struct {
     // new text would do either is left as it is, with a note that says why.
     bool replaces_file;
 
+    // The release to write for, whose imports are then mended. With DIALECT_DETECT a file that is
+    // replaced keeps its own, and any other text is canonical.
+    Dialect to;
+
     // Go ahead where only the dialect or the imports stand in the way, and mend those.
     bool migrates;
 } FormatOptions;

@@ -5,15 +5,16 @@
 #include <stdlib.h>
 
 #include "ir/support/lines.h"
+#include "printer/release.h"
 
 static const struct {
     ImportNeeds need;
-    const char *name, *statement;
+    const char *name;
 } imports[] = {
-    {IMPORT_FUTURE, "annotations", "from __future__ import annotations"},
-    {IMPORT_IR, "I", "from tvm.script import ir as I"},
-    {IMPORT_TIRX, "T", "from tvm.script import tirx as T"},
-    {IMPORT_AXIS, "Axis", "from tvm.tirx.layout import Axis"},
+    {IMPORT_FUTURE, "annotations"},
+    {IMPORT_IR, "I"},
+    {IMPORT_TIRX, "T"},
+    {IMPORT_AXIS, "Axis"},
 };
 
 bool has_type_parameters(Text source, const Definition *definition) {
@@ -26,13 +27,13 @@ bool has_type_parameters(Text source, const Definition *definition) {
 Dialect output_dialect(const Document *document, const Definition *kernel, Dialect wanted) {
     if (wanted != DIALECT_DETECT)
         return wanted;
-    return kernel->dialect == DIALECT_0_26 && !has_type_parameters(document->source, kernel)
-               ? DIALECT_0_26
-               : DIALECT_CANONICAL;
+    if (kernel->dialect == DIALECT_0_26 && has_type_parameters(document->source, kernel))
+        return DIALECT_0_27;
+    return kernel->dialect == DIALECT_0_11 ? DIALECT_0_23 : kernel->dialect;
 }
 
 static bool is_from_tvm(Text path) {
-    return text_starts_with(path, "tvm.");
+    return text_starts_with(path, "tvm.") || text_starts_with(path, "tvm_tirx.");
 }
 
 static bool is_from_future(Text path) {
@@ -57,8 +58,10 @@ static bool has_lazy_annotations(const Document *document) {
     return false;
 }
 
-ImportNeeds missing_imports(const Document *document, const Definition *kernel, ScriptNeeds needs) {
-    ImportNeeds missing = dialect_reads_as_canonical(kernel->dialect) ? 0U : IMPORT_DIALECT;
+ImportNeeds missing_imports(const Document *document, const Definition *kernel, Dialect dialect, ScriptNeeds needs) {
+    const bool same_module = strcmp(release_package(dialect), release_package(kernel->dialect)) == 0 &&
+                             strcmp(release_module(dialect), release_module(kernel->dialect)) == 0;
+    ImportNeeds missing = same_module ? 0U : IMPORT_DIALECT;
     if ((needs.type_parameters || needs.lazy_annotations) && !has_lazy_annotations(document))
         missing |= IMPORT_FUTURE;
     // A name that the kernel already uses may come from `import *`.
@@ -81,11 +84,15 @@ const char *taken_name(const Document *document, const Definition *kernel, Scrip
     return NULL;
 }
 
-const char *import_statement(ImportNeeds needs) {
-    for (size_t i = 0; i < COUNT_OF(imports); i++)
-        if (needs & imports[i].need)
-            return imports[i].statement;
-    return NULL;
+const char *import_statement(Arena *arena, Dialect dialect, ImportNeeds needs) {
+    const char *package = release_package(dialect);
+    if (needs & IMPORT_FUTURE)
+        return "from __future__ import annotations";
+    if (needs & IMPORT_IR)
+        return arena_format(arena, "from %s import ir as I", package).bytes;
+    if (needs & IMPORT_TIRX)
+        return arena_format(arena, "from %s import %s as T", package, release_module(dialect)).bytes;
+    return needs & IMPORT_AXIS ? "from tvm.tirx.layout import Axis" : NULL;
 }
 
 typedef struct {
@@ -97,6 +104,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Document *document;
+    Dialect dialect;
     Text ending;
     VECTOR(Edit) edits;
 } Mending;
@@ -119,19 +127,33 @@ static Span find_word(Text source, Span span, Text word) {
 }
 
 // The name that an import binds stays, since the Python around the kernels may use it.
-static void respell(Mending *mending, const Import *import, Text old) {
+static void respell_module(Mending *mending, const Import *import, Text old) {
     const Text source = mending->document->source;
+    const Text module = text_of(release_module(mending->dialect));
     const Span in_item = find_word(source, import->item, old);
-    if (in_item.end == 0 && text_starts_with(import->path, "tvm.script.")) {
+    if (in_item.end == 0 && find_text(import->path, ".script.")) {
         const Span head = {import->statement.start, import->item.start};
         const Span in_head = find_word(source, head, old);
         if (in_head.end != 0)
-            add_edit(mending, in_head, TEXT("tirx"));
+            add_edit(mending, in_head, module);
     } else if (in_item.end != 0 && text_equal(text_in(source, import->item), old)) {
-        add_edit(mending, in_item, arena_format(mending->arena, "tirx as %.*s", TEXT_ARGS(old)));
+        add_edit(mending, in_item, arena_format(mending->arena, "%.*s as %.*s", TEXT_ARGS(module), TEXT_ARGS(old)));
     } else if (in_item.end != 0 && !text_equal(import->name, old)) {
-        add_edit(mending, in_item, TEXT("tirx"));
+        add_edit(mending, in_item, module);
     }
+}
+
+static void respell_import(Mending *mending, const Import *import) {
+    const Text source = mending->document->source;
+    const bool has_tirx = release_has(mending->dialect, FEATURE_TIRX);
+    const bool has_tensors = release_has(mending->dialect, FEATURE_TENSORS);
+    respell_module(mending, import, has_tirx ? TEXT("tir") : TEXT("tirx"));
+    if (text_is(import->path, "tvm.script.s_tir"))
+        respell_module(mending, import, TEXT("s_tir"));
+    const Span head = {import->statement.start, import->item.start};
+    const Span package = find_word(source, head, has_tensors ? TEXT("tvm.script") : TEXT("tvm_tirx.script"));
+    if (package.end != 0)
+        add_edit(mending, package, text_of(release_package(mending->dialect)));
 }
 
 // After the last import from TVM that stands above the first kernel, or else before all code.
@@ -157,7 +179,7 @@ static void add_statements(Mending *mending, ImportNeeds needs) {
         const bool is_future = imports[i].need == IMPORT_FUTURE;
         const Text blank = is_future ? mending->ending : (Text){0};
         add_edit(mending, is_future ? (Span){top, top} : (Span){below, below},
-                 arena_format(mending->arena, "%s%.*s%.*s", imports[i].statement,
+                 arena_format(mending->arena, "%s%.*s%.*s", import_statement(mending->arena, mending->dialect, imports[i].need),
                               TEXT_ARGS(mending->ending), TEXT_ARGS(blank)));
     }
 }
@@ -189,21 +211,19 @@ static void apply_edits(Mending *mending, Writer *text) {
     *text = mended;
 }
 
-void mend_imports(Reader *reader, Writer *text, ImportNeeds needs) {
+void mend_imports(Reader *reader, Writer *text, Dialect dialect, ImportNeeds needs) {
     const Document *document =
         document_index(&reader->context, writer_terminated(text), DIALECT_CANONICAL);
     if (!document || document->definitions.count == 0)
         return;
     Mending mending = {.arena = &reader->context.arena,
-                       .document = document,
+                       .document = document, .dialect = dialect,
                        .ending = first_line_ending(document->source)};
     add_statements(&mending, needs);
     for (size_t i = 0; (needs & IMPORT_DIALECT) && i < document->imports.count; i++) {
         const Import *import = &document->imports.items[i];
         if (is_from_tvm(import->path))
-            respell(&mending, import, TEXT("tir"));
-        if (text_is(import->path, "tvm.script.s_tir"))
-            respell(&mending, import, TEXT("s_tir"));
+            respell_import(&mending, import);
     }
     if (mending.edits.count > 0)
         apply_edits(&mending, text);

@@ -57,8 +57,11 @@ static ScriptNeeds print_lowered(void *state, const Definition *definition, Writ
 void lower_document(Reader *reader, Writer *out, const Pipeline *pipeline) {
     Progress progress = {reader, pipeline,
                          arena_zeroed(&reader->lasting.arena, pipeline->transform_count)};
-    const Rewrite rewrite = {
-        .print_kernel = print_lowered, .state = &progress, .mends_imports = true};
+    const Rewrite rewrite = {.print_kernel = print_lowered,
+                             .state = &progress,
+                             .dialect = pipeline->to,
+                             .strict = pipeline->to != DIALECT_DETECT,
+                             .mends_imports = true};
     rewrite_document(reader, out, &rewrite);
     for (size_t i = 0; i < pipeline->transform_count && !reader_failed(reader); i++)
         if (!progress.transforms_used[i])

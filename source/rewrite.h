@@ -27,6 +27,7 @@ typedef struct {
 
     // The release that the kernels are spelled for. With DIALECT_DETECT each keeps its own.
     Dialect dialect;
+    bool strict; // as in ScriptOptions
 
     bool mends_imports; // of a source, to suit the new text
 } Rewrite;
@@ -37,6 +38,7 @@ void rewrite_document(Reader *reader, Writer *out, const Rewrite *rewrite);
 // The lines that TVM prints above a dump, each for what the text below uses.
 typedef struct {
     bool future, type_var, ir, tirx, relax;
+    Dialect dialect; // DIALECT_DETECT stands for the canonical one
 } DumpHeader;
 
 // Ends with a blank line.

@@ -22,13 +22,22 @@ void print_range_end(Printer *printer, const Expr *min, const Expr *extent) {
     print_value(printer, end);
 }
 
+// Canonical script has two spellings that TVM dropped just before it released 0.27.
+static bool may_use(const Printer *printer, Feature feature) {
+    return has(printer, feature) || (printer->dialect == DIALECT_CANONICAL &&
+                                     !printer->options->strict && !printer->options->as_source);
+}
+
 // A slice gives back its lanes only if it runs forward, and its length fits the dtype of its start.
-static bool is_slice(const Expr *index) {
+static bool is_slice(const Printer *printer, const Expr *index) {
     if (index->kind != EXPR_RAMP || index->ramp.stride->kind != EXPR_INT)
         return false;
     const int64_t stride = index->ramp.stride->integer;
     const bool is_narrow = dtype_is_integer(index->dtype) && index->dtype.bits < 32;
-    return stride > 0 && stride <= INT32_MAX / abs(index->dtype.lanes) && !is_narrow;
+    // A source that reads as 0.26 may well be run by 0.27.
+    const bool may_step = may_use(printer, FEATURE_STEPPED_SLICES) && !printer->options->as_source;
+    return has(printer, FEATURE_SLICES) && (stride == 1 || may_step) && stride > 0 &&
+           stride <= INT32_MAX / abs(index->dtype.lanes) && !is_narrow;
 }
 
 static void print_slice(Printer *printer, const Expr *ramp) {
@@ -45,7 +54,7 @@ static void print_slice(Printer *printer, const Expr *ramp) {
 }
 
 static void print_index(Printer *printer, const Expr *index) {
-    if (is_slice(index)) {
+    if (is_slice(printer, index)) {
         print_slice(printer, index);
     } else if (index->kind != EXPR_RANGE) {
         print_value(printer, index);
@@ -69,17 +78,17 @@ static void print_indices(Printer *printer, ExprList indices) {
     PUT(printer, "]");
 }
 
-bool is_scalar_access(const Expr *access) {
+bool is_scalar_access(const Printer *printer, const Expr *access) {
     const ExprList indices = access->access.indices;
     return indices.count == 1 && expr_is_int(indices.items[0], 0) &&
            dtype_equal(indices.items[0]->dtype, INT32_DTYPE) && !access->access.predicate &&
-           buffer_is_scalar(access->access.buffer);
+           goes_as_scalar(printer, access->access.buffer);
 }
 
 // The name of a scalar stands for its value, and x.buffer for the buffer.
 static void print_buffer_itself(Printer *printer, const Buffer *buffer) {
     print_buffer_name(printer, buffer);
-    if (buffer_is_scalar(buffer))
+    if (goes_as_scalar(printer, buffer))
         PUT(printer, ".buffer");
 }
 
@@ -101,10 +110,43 @@ static void close_predicated(Printer *printer, const Expr *access) {
     PUT(printer, ")");
 }
 
+static void print_mask_arguments(Printer *printer, const Expr *access) {
+    for (size_t i = 0; i < access->access.indices.count; i++) {
+        PUT(printer, ", ");
+        print_value(printer, access->access.indices.items[i]);
+    }
+    PUT(printer, ", ");
+    print_value(printer, access->access.predicate);
+}
+
+static void print_masked_load(Printer *printer, const Expr *load) {
+    PUT(printer, "T.masked_load(");
+    if (!has(printer, FEATURE_TENSORS)) {
+        print_dtype_string(printer, load->dtype);
+        PUT(printer, ", ");
+    }
+    print_buffer_itself(printer, load->access.buffer);
+    print_mask_arguments(printer, load);
+    PUT(printer, ")");
+}
+
+static void print_masked_store(Printer *printer, const Expr *target, const Expr *value) {
+    PUT(printer, "T.masked_store(");
+    print_buffer_itself(printer, target->access.buffer);
+    PUT(printer, ", ");
+    print_value(printer, value);
+    print_mask_arguments(printer, target);
+    PUT(printer, ")");
+}
+
 void print_indexed_load(Printer *printer, const Expr *load) {
     if (!load->access.predicate) {
         print_buffer_name(printer, load->access.buffer);
         print_indices(printer, load->access.indices);
+        return;
+    }
+    if (!may_use(printer, FEATURE_PREDICATES)) {
+        print_masked_load(printer, load);
         return;
     }
     print_buffer_itself(printer, load->access.buffer);
@@ -114,7 +156,7 @@ void print_indexed_load(Printer *printer, const Expr *load) {
 }
 
 void print_load(Printer *printer, const Expr *load) {
-    if (is_scalar_access(load))
+    if (is_scalar_access(printer, load))
         print_buffer_name(printer, load->access.buffer);
     else
         print_indexed_load(printer, load);
@@ -135,6 +177,10 @@ void print_store(Printer *printer, const Expr *target, const Expr *value) {
         print_load(printer, target);
         PUT(printer, " = ");
         print_value(printer, value);
+        return;
+    }
+    if (!may_use(printer, FEATURE_PREDICATES)) {
+        print_masked_store(printer, target, value);
         return;
     }
     print_buffer_itself(printer, target->access.buffer);

@@ -121,7 +121,9 @@ void print_block(Printer *printer, const Stmt *stmt) {
     const Block *block = stmt->block;
     const bool as_source = printer->options->as_source;
     begin_statement(printer, span_head(stmt->span));
-    PUT(printer, "with T.sblock(");
+    require(printer, FEATURE_BLOCKS, span_head(stmt->span));
+    const bool is_sblock = has(printer, FEATURE_SBLOCK);
+    write_string(printer->out, is_sblock ? "with T.sblock(" : "with T.block(");
     print_string(printer, block->name);
     write_string(printer->out, block->no_realize ? ", no_realize=True):" : "):");
     print_trailing_comment(printer, span_head(stmt->span));
@@ -137,7 +139,7 @@ void print_block(Printer *printer, const Stmt *stmt) {
         print_clause(printer, "T.reads(", block->reads, block->reads_span);
     if (!as_source || !block->writes_inferred)
         print_clause(printer, "T.writes(", block->writes, block->writes_span);
-    print_optional_clause(printer, "T.sblock_attr(", block->annotations);
+    print_optional_clause(printer, is_sblock ? "T.sblock_attr(" : "T.block_attr(", block->annotations);
     print_buffers(printer, block->allocated);
     print_buffers(printer, block->matched);
     if (block->init.count > 0)
@@ -162,14 +164,15 @@ const Block *implied_root_block(const Printer *printer) {
     if (!root || !only_allocates(root) ||
         (printer->options->as_source && !text_is(root->name, "root")))
         return NULL;
-    const bool is_implied = printer->function->s_tir && body_implies_root(root->body);
+    const bool is_implied = (printer->function->s_tir || !has(printer, FEATURE_S_TIR_FLAG)) && body_implies_root(root->body);
     return root->allocated.count > 0 || is_implied ? root : NULL;
 }
 
 void print_implied_root_block(Printer *printer, const Block *root) {
     print_stray_comments(printer, block_start(root));
     begin_clause(printer, (Span){0});
-    PUT(printer, "# with T.sblock(\"root\"):");
+    require(printer, FEATURE_BLOCKS, block_start(root));
+    write_string(printer->out, has(printer, FEATURE_SBLOCK) ? "# with T.sblock(\"root\"):" : "# with T.block(\"root\"):");
     print_buffers(printer, root->allocated);
     print_statements(printer, root->body, false);
 }

@@ -1,6 +1,7 @@
 // Buffers where they are defined. The arguments come in a fixed order, and each is left out at its
 // default: docs/language.md has the table. A buffer may also be what introduces a variable, as a
 // quoted size, as a string among its strides, or as the offset that offset_factor implies.
+#include "ir/fold.h"
 #include "ir/layout/view.h"
 #include "ir/visit.h"
 #include "printer/script/printer.h"
@@ -43,7 +44,7 @@ static void declare_introduced(const BufferText *text) {
     PUT(printer, " = ");
     for (size_t i = 0; i < text->introduced.count; i++) {
         print_separator(printer, i);
-        print_var_creation(printer, text->introduced.items[i]->type);
+        print_var_creation(printer, text->introduced.items[i]);
     }
     defer_declaration(printer, text->frame, start);
 }
@@ -76,7 +77,8 @@ static bool announce_vars(Printer *printer, const Expr *extent) {
 
 static void print_extent(BufferText *text, const Expr *extent) {
     Printer *printer = text->printer;
-    if (!text->is_parameter || extent->kind == EXPR_INT || !announce_vars(printer, extent)) {
+    if (!text->is_parameter || extent->kind == EXPR_INT || !has(printer, FEATURE_QUOTED_SIZES) ||
+        !announce_vars(printer, extent)) {
         print_field(text, extent);
         return;
     }
@@ -140,6 +142,7 @@ static void print_strides(BufferText *text) {
     const ExprList strides = text->buffer->strides;
     if (strides.count == 0)
         return;
+    require(printer, FEATURE_STRIDES, text->buffer->span);
     PUT(printer, ", strides=(");
     for (size_t i = 0; i < strides.count; i++) {
         print_separator(printer, i);
@@ -160,8 +163,10 @@ static bool print_offset(BufferText *text) {
     const Buffer *buffer = text->buffer;
     const Expr *offset = buffer->elem_offset;
     if (expr_is_int(offset, 0) && buffer->offset_factor == 1 &&
-        dtype_equal(offset->dtype, buffer_offset_dtype(buffer)))
+        (dtype_equal(offset->dtype, buffer_offset_dtype(buffer)) ||
+         !has(text->printer, FEATURE_ELEMENT_OFFSETS)))
         return false;
+    require(text->printer, FEATURE_ELEMENT_OFFSETS, buffer->span);
     if (dtype_equal(offset->dtype, buffer_index_dtype(buffer)) && may_go_by_field(text, offset)) {
         bind_to_field(text, offset->var, TEXT("elem_offset"));
         return true;
@@ -191,8 +196,11 @@ static void print_axis_separators(Printer *printer, uint64_t separators) {
 // In s_tir the default layout reads as none, unless it is what makes the buffer a scalar.
 static void print_layout_argument(Printer *printer, const Buffer *buffer) {
     const bool s_tir = printer->function->s_tir;
+    if (!has(printer, FEATURE_S_TIR_FLAG) && (!buffer->layout || buffer->default_layout))
+        return;
     if (buffer->layout ? buffer->default_layout && !(s_tir && buffer_is_scalar(buffer)) : s_tir)
         return;
+    require(printer, FEATURE_LAYOUTS, buffer->span);
     PUT(printer, ", layout=");
     if (buffer->layout)
         print_layout(printer, buffer->layout);
@@ -216,7 +224,11 @@ static void print_fields(BufferText *text) {
     Printer *printer = text->printer;
     const Buffer *buffer = text->buffer;
     print_shape(text);
-    if (text->is_parameter || !dtype_equal(buffer->dtype, FLOAT32_DTYPE)) {
+    const bool is_tensor = has(printer, FEATURE_TENSORS);
+    if (is_tensor && buffer->dtype.lanes == 1 && buffer->dtype.bits >= 8) {
+        PUT(printer, ", ");
+        print_dtype(printer, buffer->dtype);
+    } else if (text->is_parameter || !dtype_equal(buffer->dtype, FLOAT32_DTYPE)) {
         PUT(printer, ", ");
         print_dtype_string(printer, buffer->dtype);
     }
@@ -229,20 +241,26 @@ static void print_fields(BufferText *text) {
     if (text->with_scope && !text_is(buffer->scope, "global"))
         print_scope_argument(printer, buffer->scope);
     if (buffer->alignment != DEFAULT_ALIGNMENT) {
-        PUT(printer, ", align=");
+        write_string(printer->out, is_tensor ? ", data_alignment=" : ", align=");
         write_integer(printer->out, buffer->alignment);
     }
     if (offset_is_implied || buffer->offset_factor != 1) {
         PUT(printer, ", offset_factor=");
         write_integer(printer->out, buffer->offset_factor);
     }
-    if (buffer->broadcasts)
+    if (buffer->broadcasts) {
+        require(printer, FEATURE_BROADCASTING_BUFFERS, buffer->span);
         PUT(printer, ", buffer_type=\"auto\"");
-    if (buffer->axis_separators != 0)
+    }
+    if (buffer->axis_separators != 0) {
+        require(printer, FEATURE_AXIS_SEPARATORS, buffer->span);
         print_axis_separators(printer, buffer->axis_separators);
+    }
     print_layout_argument(printer, buffer);
-    if (buffer->allocated_addr.count > 0)
+    if (buffer->allocated_addr.count > 0) {
+        require(printer, FEATURE_ALLOCATED_ADDRESSES, buffer->span);
         print_address(printer, buffer->allocated_addr);
+    }
     declare_introduced(text);
 }
 
@@ -257,7 +275,7 @@ static BufferText begin_definition(Printer *printer, Frame *frame, const Buffer 
 }
 
 void print_buffer_annotation(Printer *printer, const Buffer *buffer) {
-    PUT(printer, "T.Buffer(");
+    write_string(printer->out, has(printer, FEATURE_TENSORS) ? "T.Tensor(" : "T.Buffer(");
     print_fields(&(BufferText){.printer = printer,
                                .buffer = buffer,
                                .frame = printer->frame,
@@ -268,6 +286,7 @@ void print_buffer_annotation(Printer *printer, const Buffer *buffer) {
 
 void print_free_buffer(Printer *printer, Frame *frame, const Buffer *buffer) {
     BufferText text = begin_definition(printer, frame, buffer);
+    require(printer, FEATURE_FREE_BUFFERS, buffer->span);
     PUT(printer, " = T.Buffer(");
     print_fields(&text);
     PUT(printer, ")");
@@ -290,20 +309,25 @@ void print_block_buffer(Printer *printer, const Buffer *buffer) {
         print_value(printer, buffer->region);
         PUT(printer, ", ");
     } else {
-        PUT(printer, " = T.sblock_alloc_buffer(");
+        write_string(printer->out, has(printer, FEATURE_SBLOCK) ? " = T.sblock_alloc_buffer("
+                                                                : " = T.alloc_buffer(");
     }
     print_fields(&text);
     PUT(printer, ")");
 }
 
-static bool allocates_scalar(const Stmt *stmt) {
-    const Buffer *buffer = stmt->definition.buffer;
-    return buffer->origin != BUFFER_DECLARED && !stmt->definition.annotations &&
-           buffer_is_scalar(buffer);
+bool goes_as_scalar(const Printer *printer, const Buffer *buffer) {
+    return buffer_is_scalar(buffer) && has(printer, FEATURE_SCALARS);
 }
 
-bool defines_local_scalar(const Stmt *stmt) {
-    return stmt->kind == STMT_BUFFER && allocates_scalar(stmt) &&
+static bool allocates_scalar(const Printer *printer, const Stmt *stmt) {
+    const Buffer *buffer = stmt->definition.buffer;
+    return buffer->origin != BUFFER_DECLARED && !stmt->definition.annotations &&
+           goes_as_scalar(printer, buffer);
+}
+
+bool defines_local_scalar(const Printer *printer, const Stmt *stmt) {
+    return stmt->kind == STMT_BUFFER && allocates_scalar(printer, stmt) &&
            text_is(stmt->definition.buffer->scope, "local");
 }
 
@@ -321,19 +345,116 @@ static void print_scalar_allocation(Printer *printer, const Buffer *buffer) {
     PUT(printer, ")");
 }
 
-static void print_allocation(BufferText *text, const Expr *annotations) {
-    Printer *printer = text->printer;
-    const Text scope = text->buffer->scope;
-    text->with_scope = !text_is(scope, "shared") && !text_is(scope, "local");
-    PUT(printer, " = T.alloc_");
-    write_text(printer->out, text->with_scope ? TEXT("buffer") : scope);
-    PUT(printer, "(");
-    print_fields(text);
+static void close_allocation(Printer *printer, const Expr *annotations) {
     if (annotations) {
         PUT(printer, ", annotations=");
         print_value(printer, annotations);
     }
     PUT(printer, ")");
+}
+
+static void print_allocation(BufferText *text, const Expr *annotations) {
+    Printer *printer = text->printer;
+    const Text scope = text->buffer->scope;
+    text->with_scope = !has(printer, FEATURE_ALLOC_IN_SCOPE) ||
+                       (!text_is(scope, "shared") && !text_is(scope, "local"));
+    PUT(printer, " = T.alloc_");
+    write_text(printer->out, text->with_scope ? TEXT("buffer") : scope);
+    PUT(printer, "(");
+    print_fields(text);
+    close_allocation(printer, annotations);
+}
+
+// The T.alloc_buffer of 0.24 takes a shape, a dtype and a scope, and no other field.
+static bool may_alloc_buffer(const Printer *printer, const Buffer *buffer) {
+    return has(printer, FEATURE_ALLOC_IN_SCOPE) ||
+           (has(printer, FEATURE_ALLOC_BUFFER) && buffer->strides.count == 0 &&
+            expr_is_int(buffer->elem_offset, 0) && buffer->alignment == DEFAULT_ALIGNMENT &&
+            buffer->offset_factor == 1 && !buffer->broadcasts && buffer->axis_separators == 0);
+}
+
+// The elements from the start of its storage to its last.
+static const Expr *storage_extent(Context *context, const Buffer *buffer) {
+    const Expr *one = fold_integer(context, 1);
+    const Expr *extent = one;
+    for (size_t i = 0; i < buffer->shape.count; i++) {
+        const Expr *count = buffer->shape.items[i];
+        extent = buffer->strides.count == 0
+                     ? fold_mul(context, extent, count)
+                     : fold_add(context, extent,
+                                fold_mul(context, fold_sub(context, count, one),
+                                         buffer->strides.items[i]));
+    }
+    return fold_add(context, extent, buffer->elem_offset);
+}
+
+// Defines a flat buffer that holds this one, on the line before.
+static void print_storage(BufferText *text, const Expr *annotations) {
+    Printer *printer = text->printer;
+    Context *context = printer->context;
+    const Buffer *buffer = text->buffer;
+    const Buffer *storage = buffer_new(
+        context,
+        &(Buffer){.name = arena_format(&context->arena, "%.*s_storage", TEXT_ARGS(buffer->name)),
+                  .origin = BUFFER_ALLOCATED,
+                  .dtype = buffer->dtype,
+                  .scope = buffer->scope,
+                  .shape = EXPR_LIST_OF(context, storage_extent(context, buffer))});
+    const size_t start = printer->out->length;
+    print_buffer_definition(
+        printer, stmt_new(context, (Stmt){STMT_BUFFER, .definition = {storage, annotations}}));
+    defer_declaration(printer, text->frame, start);
+    print_value(printer, expr_data(context, storage));
+}
+
+// Only T.allocate takes annotations, and it makes a pointer.
+static void print_allocate(BufferText *text, const Expr *annotations) {
+    Printer *printer = text->printer;
+    const Buffer *buffer = text->buffer;
+    const Text hint = arena_format(&printer->context->arena, "%.*s_data", TEXT_ARGS(buffer->name));
+    const Text pointer = bind_name(printer, text->frame, &buffer->data, hint)->spelling;
+    const size_t start = printer->out->length;
+    write_text(printer->out, pointer);
+    PUT(printer, " = T.allocate(");
+    print_list(printer, buffer->shape);
+    PUT(printer, ", ");
+    print_dtype_string(printer, buffer->dtype);
+    PUT(printer, ", ");
+    print_string(printer, buffer->scope);
+    close_allocation(printer, annotations);
+    defer_declaration(printer, text->frame, start);
+    write_text(printer->out, pointer);
+}
+
+// Up to 0.24 a declaration with no data allocates, but only as much as its shape says.
+static void print_allocating_declaration(BufferText *text, const Expr *annotations) {
+    Printer *printer = text->printer;
+    const bool is_dense =
+        text->buffer->strides.count == 0 && expr_is_int(text->buffer->elem_offset, 0);
+    PUT(printer, " = T.decl_buffer(");
+    print_fields(text);
+    if (!is_dense || annotations)
+        PUT(printer, ", data=");
+    if (!is_dense || (annotations && has(printer, FEATURE_ALLOC_BUFFER)))
+        print_storage(text, annotations);
+    else if (annotations)
+        print_allocate(text, annotations);
+    PUT(printer, ")");
+}
+
+static void print_tensor_definition(BufferText *text, const Expr *annotations) {
+    Printer *printer = text->printer;
+    if (text->buffer->data) {
+        PUT(printer, " = T.decl_tensor(");
+        print_value(printer, text->buffer->data);
+        PUT(printer, ", ");
+    } else {
+        PUT(printer, " = T.alloc_tensor(");
+    }
+    PUT(printer, "ty_args=[T.Tensor(");
+    print_fields(text);
+    PUT(printer, ")]");
+    close_allocation(printer, annotations);
 }
 
 static void print_view(Printer *printer, const View *view) {
@@ -376,10 +497,10 @@ static void print_declaration(BufferText *text) {
     Printer *printer = text->printer;
     const Buffer *buffer = text->buffer;
     View view;
-    if (view_recognize(printer->context, buffer, &view) &&
+    if (has(printer, FEATURE_VIEWS) && view_recognize(printer->context, buffer, &view) &&
         binding_of(printer, view.parent)->in_scope && may_print_view(printer, &view)) {
         print_view(printer, &view);
-    } else if (buffer->data && buffer_is_scalar(buffer)) {
+    } else if (buffer->data && goes_as_scalar(printer, buffer)) {
         print_scalar_declaration(text);
     } else {
         text->with_data = true;
@@ -391,10 +512,14 @@ static void print_declaration(BufferText *text) {
 
 void print_buffer_definition(Printer *printer, const Stmt *stmt) {
     BufferText text = begin_definition(printer, printer->frame, stmt->definition.buffer);
-    if (text.buffer->origin == BUFFER_DECLARED)
+    if (has(printer, FEATURE_TENSORS))
+        print_tensor_definition(&text, stmt->definition.annotations);
+    else if (text.buffer->origin == BUFFER_DECLARED)
         print_declaration(&text);
-    else if (allocates_scalar(stmt))
+    else if (allocates_scalar(printer, stmt))
         print_scalar_allocation(printer, text.buffer);
-    else
+    else if (may_alloc_buffer(printer, text.buffer))
         print_allocation(&text, stmt->definition.annotations);
+    else
+        print_allocating_declaration(&text, stmt->definition.annotations);
 }

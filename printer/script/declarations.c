@@ -7,7 +7,7 @@ static void note_loose(Printer *printer, Binding *binding) {
     printer->found_loose = true;
 }
 
-void print_var_creation(Printer *printer, Type type) {
+void print_type_instance(Printer *printer, Type type) {
     print_type(printer, type);
     const bool is_plain_handle =
         type.kind == TYPE_POINTER && type.dtype.code == DTYPE_VOID && text_is(type.scope, "global");
@@ -15,7 +15,26 @@ void print_var_creation(Printer *printer, Type type) {
         PUT(printer, "()");
 }
 
+void print_var_creation(Printer *printer, const Var *var) {
+    if (!has(printer, FEATURE_TENSORS)) {
+        print_type_instance(printer, var->type);
+        return;
+    }
+    const bool is_size = var->type.kind == TYPE_SCALAR;
+    write_string(printer->out, is_size ? "T.dynamic(" : "T.Var(");
+    print_string(printer, binding_of(printer, var)->spelling);
+    PUT(printer, ", ");
+    if (is_size) {
+        PUT(printer, "dtype=");
+        print_dtype_string(printer, var->type.dtype);
+    } else {
+        print_type(printer, var->type);
+    }
+    PUT(printer, ")");
+}
+
 static void print_env_thread(Printer *printer, const Var *var) {
+    require(printer, FEATURE_SHARED_THREAD_VARIABLES, var->span);
     PUT(printer, "T.env_thread(");
     print_string(printer, var->thread);
     if (!dtype_equal(var->type.dtype, INT32_DTYPE)) {
@@ -33,7 +52,7 @@ static void declare_var(Printer *printer, Frame *frame, const Var *var) {
     if (binding->launched)
         print_env_thread(printer, var);
     else
-        print_var_creation(printer, var->type);
+        print_var_creation(printer, var);
     defer_declaration(printer, frame, start);
 }
 

@@ -127,34 +127,6 @@ static void print_let(Printer *printer, const Expr *expr) {
     PUT(printer, "})");
 }
 
-static void print_metadata(Printer *printer, ExprList subscripts) {
-    printer->needs.metadata = true;
-    PUT(printer, "metadata");
-    for (size_t i = 0; i < subscripts.count; i++)
-        print_list(printer, (ExprList){&subscripts.items[i], 1});
-}
-
-static void print_call(Printer *printer, const Expr *expr) {
-    const Op *op = expr->call.op;
-    if (op->role == OP_METADATA) {
-        print_metadata(printer, expr->call.arguments);
-        return;
-    }
-    if (op->in_ir_space) {
-        printer->needs.ir_space = true;
-        PUT(printer, "I.");
-    } else if (op->role != OP_FUNCTION) {
-        PUT(printer, "T.");
-    } else if (printer->options->module.length > 0) {
-        write_text(printer->out, printer->options->module);
-        PUT(printer, ".");
-    }
-    write_string(printer->out, op->name);
-    PUT(printer, "(");
-    print_values(printer, expr->call.arguments);
-    PUT(printer, ")");
-}
-
 static void print_lambda(Printer *printer, const Expr *expr, Precedence least) {
     Frame frame;
     frame_open(printer, &frame, false);
@@ -186,7 +158,7 @@ static void print_type_argument(Printer *printer, Type type) {
         print_dtype_string(printer, type.dtype);
         return;
     }
-    print_var_creation(printer, type);
+    print_type_instance(printer, type);
     PUT(printer, ".ty");
 }
 
@@ -211,7 +183,10 @@ static void print_argument(Printer *printer, const Expr *expr) {
         PUT(printer, "}");
         break;
     case EXPR_ENTRY:
-        print_value(printer, expr->entry.key);
+        if (expr->entry.key->kind == EXPR_STRING)
+            print_key(printer, expr->entry.key->string);
+        else
+            print_value(printer, expr->entry.key);
         PUT(printer, ": ");
         print_value(printer, expr->entry.value);
         break;
@@ -289,9 +264,12 @@ void print_operand(Printer *printer, const Expr *expr, Precedence least) {
     }
 }
 
-void print_expr(Context *context, Writer *out, const Expr *expr) {
+void print_module_attribute(Context *context, Writer *out, const Expr *call, Dialect dialect) {
     static const ScriptOptions NO_OPTIONS;
-    Printer printer = {
-        .context = context, .out = out, .options = &NO_OPTIONS, .dialect = DIALECT_CANONICAL};
-    print_value(&printer, expr);
+    Printer printer = {.context = context, .out = out, .options = &NO_OPTIONS, .dialect = dialect};
+    print_value(&printer, call);
+}
+
+void print_expr(Context *context, Writer *out, const Expr *expr) {
+    print_module_attribute(context, out, expr, DIALECT_CANONICAL);
 }

@@ -13,11 +13,13 @@ static void print_decorator(Printer *printer) {
     } flags[] = {
         {function->is_private, "private=True"},
         {function->unchecked && printer->options->as_source, "check_well_formed=False"},
-        {function->s_tir, "s_tir=True"},
+        {function->s_tir && has(printer, FEATURE_S_TIR_FLAG), "s_tir=True"},
         {function->persistent, "persistent=True"},
     };
     write_text(printer->out, printer->options->margin);
-    PUT(printer, "@T.prim_func");
+    write_string(printer->out, has(printer, FEATURE_TENSORS) ? "@T.function" : "@T.prim_func");
+    if (function->persistent)
+        require(printer, FEATURE_PERSISTENCE, function->span);
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (flags[i].wanted) {
@@ -33,13 +35,14 @@ static void print_decorator(Printer *printer) {
 typedef struct {
     Visitor visitor;
     Arena *arena;
+    bool any_dtype;
     PointerMap met;
     VECTOR(const Var *) sizes;
 } SizeSearch;
 
 static bool collect_size(Visitor *visitor, const Expr *expr) {
     SizeSearch *search = (SizeSearch *)visitor;
-    if (expr->kind == EXPR_VAR && dtype_equal(expr->dtype, INT64_DTYPE) &&
+    if (expr->kind == EXPR_VAR && (search->any_dtype || dtype_equal(expr->dtype, INT64_DTYPE)) &&
         !pointer_map_get(&search->met, expr->var)) {
         pointer_map_put(search->arena, &search->met, expr->var, expr->var);
         VECTOR_PUSH(search->arena, &search->sizes, expr->var);
@@ -71,27 +74,38 @@ static void collect_sizes(SizeSearch *search, ParameterList parameters) {
     }
 }
 
+typedef struct {
+    Text name;
+    DType dtype;
+} TypeParameter;
+
 static int compare_names(const void *a, const void *b) {
-    return text_compare(*(const Text *)a, *(const Text *)b);
+    return text_compare(((const TypeParameter *)a)->name, ((const TypeParameter *)b)->name);
 }
 
 // As in TVM, they are named from the last to the first, and listed in the order of their names.
 static void print_type_parameters(Printer *printer) {
-    SizeSearch search = {.visitor = {.expr = collect_size}, .arena = &printer->context->arena};
+    SizeSearch search = {.visitor = {.expr = collect_size}, .arena = &printer->context->arena, .any_dtype = has(printer, FEATURE_TENSORS)};
     exclude_parameters(&search, printer->function->parameters);
     collect_sizes(&search, printer->function->parameters);
     const size_t count = search.sizes.count;
     if (count == 0)
         return;
-    Text *names = ARENA_ARRAY(search.arena, Text, count);
-    for (size_t i = count; i-- > 0;)
-        names[i] = bind_var(printer, printer->frame, search.sizes.items[i])->spelling;
-    qsort(names, count, sizeof *names, compare_names);
+    TypeParameter *sizes = ARENA_ARRAY(search.arena, TypeParameter, count);
+    for (size_t i = count; i-- > 0;) {
+        const Var *var = search.sizes.items[i];
+        sizes[i] = (TypeParameter){bind_var(printer, printer->frame, var)->spelling, var->type.dtype};
+    }
+    qsort(sizes, count, sizeof *sizes, compare_names);
     printer->needs.type_parameters = true;
     PUT(printer, "[");
     for (size_t i = 0; i < count; i++) {
         print_separator(printer, i);
-        write_text(printer->out, names[i]);
+        write_text(printer->out, sizes[i].name);
+        if (search.any_dtype && !dtype_equal(sizes[i].dtype, INT32_DTYPE)) {
+            PUT(printer, ": ");
+            print_dtype(printer, sizes[i].dtype);
+        }
     }
     PUT(printer, "]");
 }
@@ -112,25 +126,27 @@ static void bind_leaves(Printer *printer, ParameterList fields, Text tuple) {
 typedef struct {
     Visitor visitor;
     Printer *printer;
-    bool found;
+    bool may_quote, found;
 } HandleSearch;
 
-// Without type parameters, an annotation can name a parameter or introduce an int32 size. Before
-// 0.26 it can do neither.
+// An extent in quotes can name a parameter, or introduce an int32 size.
 static bool find_var_beyond_annotations(Visitor *visitor, const Expr *expr) {
     HandleSearch *search = (HandleSearch *)visitor;
     if (expr->kind == EXPR_VAR)
-        search->found |= search->printer->dialect < DIALECT_0_26 ||
-                         !(dtype_equal(expr->dtype, INT32_DTYPE) ||
-                           binding_of(search->printer, expr->var)->in_scope);
+        search->found |= !search->may_quote ||
+                         !(dtype_equal(expr->dtype, INT32_DTYPE) || binding_of(search->printer, expr->var)->in_scope);
     return true;
 }
 
 // A buffer that no annotation can describe is passed as a handle, and matched in the body.
 static bool needs_handle(Printer *printer, const Buffer *buffer) {
-    HandleSearch search = {.visitor = {.expr = find_var_beyond_annotations}, .printer = printer};
-    if (printer->dialect < DIALECT_0_27)
-        visit_buffer_fields(&search.visitor, buffer);
+    if (has(printer, FEATURE_TYPE_PARAMETERS))
+        return false;
+    const uint32_t signature_end = printer->options->signature_end;
+    const bool was_matched = signature_end > 0 && buffer->span.start >= signature_end;
+    HandleSearch search = {.visitor = {.expr = find_var_beyond_annotations}, .printer = printer,
+       .may_quote = has(printer, FEATURE_QUOTED_SIZES) && !was_matched};
+    visit_buffer_fields(&search.visitor, buffer);
     return search.found;
 }
 
@@ -177,6 +193,7 @@ static void print_annotation(Printer *printer, const Parameter *parameter) {
         print_buffer_annotation(printer, parameter->buffer);
         break;
     case PARAMETER_TUPLE:
+        require(printer, FEATURE_TUPLES, printer->function->span);
         PUT(printer, "T.Tuple(");
         for (size_t i = 0; i < parameter->tuple.fields.count; i++) {
             print_separator(printer, i);
@@ -212,7 +229,7 @@ static void print_signature(Printer *printer) {
     write_text(printer->out, printer->options->margin);
     PUT(printer, "def ");
     write_text(printer->out, function->name);
-    if (printer->dialect >= DIALECT_0_27)
+    if (has(printer, FEATURE_TYPE_PARAMETERS))
         print_type_parameters(printer);
     print_parameters(printer, function->parameters);
     if (function->result.kind != TYPE_SCALAR || function->result.dtype.code != DTYPE_VOID) {
@@ -260,6 +277,13 @@ static void print_attempt(Printer *printer) {
     printer->function_frame = NULL;
 }
 
+static void report_lack(const Printer *printer) {
+    const Function *function = printer->function;
+    const Span span = printer->lack.span.end > 0 ? printer->lack.span : function->span;
+    report_error(printer->context, span, "'%.*s' cannot be written for TVM %s, which has no %s%s",
+                 TEXT_ARGS(function->name), dialect_name(printer->dialect), printer->lack.space, printer->lack.name);
+}
+
 ScriptNeeds print_function(Context *context, Writer *out, const Function *function,
                            const ScriptOptions *options) {
     Printer printer = {.context = context,
@@ -275,5 +299,7 @@ ScriptNeeds print_function(Context *context, Writer *out, const Function *functi
         survey_function(&printer);
         print_attempt(&printer);
     }
+    if (printer.lack.name)
+        report_lack(&printer);
     return printer.needs;
 }

@@ -43,10 +43,28 @@ static void print_offsets(Printer *printer, const Layout *layout) {
         PUT(printer, ")");
 }
 
-static void print_tile_without_digits(Printer *printer, const Layout *layout) {
+static void print_iters(Printer *printer, const char *keyword, LayoutIterList digits) {
+    write_string(printer->out, keyword);
+    for (size_t i = 0; i < digits.count; i++) {
+        print_separator(printer, i);
+        PUT(printer, "T.Iter(");
+        print_values(printer, EXPR_LIST_OF(printer->context, digits.items[i].extent, digits.items[i].stride));
+        PUT(printer, ", ");
+        print_string(printer, digits.items[i].axis);
+        PUT(printer, ")");
+    }
+    PUT(printer, "]");
+}
+
+static void print_tile_from_iters(Printer *printer, const Layout *layout, bool with_digits) {
     PUT(printer, "T.TileLayout.from_iters(");
+    if (with_digits) {
+        print_iters(printer, "shard=[", layout->shard);
+        print_iters(printer, ", replica=[", layout->replica);
+    }
     for (size_t i = 0; i < layout->offset_count; i++) {
-        write_string(printer->out, i == 0 ? "offset={" : ", ");
+        print_separator(printer, i + with_digits);
+        write_string(printer->out, i == 0 ? "offset={" : "");
         print_string(printer, layout->offsets[i].axis);
         PUT(printer, ": ");
         print_value(printer, layout->offsets[i].value);
@@ -55,8 +73,9 @@ static void print_tile_without_digits(Printer *printer, const Layout *layout) {
 }
 
 static void print_tile(Printer *printer, const Layout *layout) {
-    if (layout->shard.count == 0 && layout->replica.count == 0) {
-        print_tile_without_digits(printer, layout);
+    const bool has_digits = layout->shard.count > 0 || layout->replica.count > 0;
+    if (!has_digits || has(printer, FEATURE_TENSORS)) {
+        print_tile_from_iters(printer, layout, has_digits);
         return;
     }
     PUT(printer, "T.TileLayout(");

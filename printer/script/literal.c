@@ -61,6 +61,12 @@ void print_string(Printer *printer, Text string) {
     PUT(printer, "\"");
 }
 
+void print_key(Printer *printer, Text key) {
+    if (!has(printer, FEATURE_TIRX) && text_starts_with(key, "tirx."))
+        key = arena_format(&printer->context->arena, "tir.%.*s", TEXT_ARGS(text_after(key, strlen("tirx."))));
+    print_string(printer, key);
+}
+
 // The host program's locale may have another decimal mark, of any length.
 static void write_with_decimal_point(Writer *out, const char *number) {
     const size_t whole = strspn(number, "-0123456789");
@@ -133,7 +139,17 @@ void print_dtype(Printer *printer, DType dtype) {
     write_string(printer->out, dtype_name(dtype).text);
 }
 
-static void print_pointer_type(Printer *printer, Type type) {
+static void print_ptr(Printer *printer, Type type) {
+    PUT(printer, "T.Ptr(");
+    print_dtype(printer, type.dtype);
+    if (type.scope.length > 0 && !text_is(type.scope, "global")) {
+        PUT(printer, ", ");
+        print_string(printer, type.scope);
+    }
+    PUT(printer, ")");
+}
+
+static void print_handle(Printer *printer, Type type) {
     PUT(printer, "T.handle");
     if (type.dtype.code != DTYPE_VOID) {
         PUT(printer, "(");
@@ -156,12 +172,16 @@ void print_type(Printer *printer, Type type) {
         print_dtype(printer, type.dtype);
         break;
     case TYPE_POINTER:
-        print_pointer_type(printer, type);
+        if (has(printer, FEATURE_TENSORS))
+            print_ptr(printer, type);
+        else
+            print_handle(printer, type);
         break;
     case TYPE_TENSOR_MAP:
-        PUT(printer, "T.TensorMap()");
+        write_string(printer->out, has(printer, FEATURE_TENSOR_MAP_TYPE) ? "T.TensorMap()" : "T.handle(\"tensormap\")");
         break;
     case TYPE_TUPLE:
+        require(printer, FEATURE_TUPLES, (Span){0});
         PUT(printer, "T.Tuple(");
         for (size_t i = 0; i < type.field_count; i++) {
             print_separator(printer, i);

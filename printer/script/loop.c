@@ -66,9 +66,9 @@ static void print_annotations(Printer *printer, const Loop *loop) {
     const Expr *annotations = loop->annotations;
     const bool may_shorten = loop->kind == LOOP_SERIAL && annotations->items.count == 1;
     const Expr *factor = dict_get(annotations, TEXT("pragma_unroll"));
-    if (may_shorten && is_true(dict_get(annotations, TEXT("disable_unroll")))) {
+    if (may_shorten && has(printer, FEATURE_UNROLL_FLAG) && is_true(dict_get(annotations, TEXT("disable_unroll")))) {
         PUT(printer, ", unroll=False");
-    } else if (may_shorten && is_positive_constant(factor)) {
+    } else if (may_shorten && is_positive_constant(factor) && has(printer, is_true(factor) ? FEATURE_UNROLL_FLAG : FEATURE_UNROLL_FACTOR)) {
         PUT(printer, ", unroll=");
         print_value(printer, factor);
     } else {
@@ -97,6 +97,7 @@ static void print_single_loop(Printer *printer, const Loop *loop) {
         print_range_end(printer, loop->min, loop->extent);
     }
     if (loop->kind == LOOP_THREAD) {
+        require(printer, FEATURE_THREAD_LOOPS, loop->var->span);
         PUT(printer, ", thread=");
         print_string(printer, loop->thread);
     }

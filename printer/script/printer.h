@@ -5,6 +5,7 @@
 #define PRINTER_SCRIPT_PRINTER_H
 
 #include "ir/support/map.h"
+#include "printer/release.h"
 #include "printer/script.h"
 
 typedef struct Name Name;
@@ -61,6 +62,12 @@ typedef struct {
     // Most functions bind all that they use, so the first attempt assumes it. One that does not is
     // surveyed, to learn where each declaration belongs, and printed again.
     bool found_loose, surveyed;
+
+    // The first thing that the release cannot express.
+    struct {
+        const char *space, *name;
+        Span span;
+    } lack;
 } Printer;
 
 #define PUT(printer, literal) write_text((printer)->out, TEXT(literal))
@@ -69,6 +76,28 @@ typedef struct {
 static inline void print_separator(Printer *printer, size_t index) {
     if (index > 0)
         PUT(printer, ", ");
+}
+
+static inline bool has(const Printer *printer, Feature feature) {
+    return release_has(printer->dialect, feature);
+}
+
+// No text in the canonical spelling means anything to the release after 0.27.
+static inline bool is_strict(const Printer *printer) {
+    return printer->options->strict || has(printer, FEATURE_TENSORS);
+}
+
+static inline void note_lack(Printer *printer, const char *space, const char *name, Span span) {
+    if (!printer->lack.name && is_strict(printer)) {
+        printer->lack.space = space;
+        printer->lack.name = name;
+        printer->lack.span = span;
+    }
+}
+
+static inline void require(Printer *printer, Feature feature, Span span) {
+    if (!has(printer, feature))
+        note_lack(printer, "", feature_name(feature), span);
 }
 
 // ---- frames.c
@@ -111,7 +140,10 @@ void print_var(Printer *printer, const Var *var);
 void print_buffer_name(Printer *printer, const Buffer *buffer);
 
 // T.int32(), T.handle("int8", "shared").
-void print_var_creation(Printer *printer, Type type);
+void print_type_instance(Printer *printer, Type type);
+
+// What declares a variable that nothing binds.
+void print_var_creation(Printer *printer, const Var *var);
 
 // Whether a variable that is not in scope can be bound by the statement at hand, in `frame`, with
 // all its uses in reach. Only matches may each bind the same variable, in frames of their own.
@@ -166,6 +198,9 @@ static inline Span body_start(StmtList body) {
 
 void print_string(Printer *printer, Text string);
 
+// The key of an attribute, which may start with the name of TVM's own module.
+void print_key(Printer *printer, Text key);
+
 // An EXPR_INT or EXPR_FLOAT: 1, T.int64(1), T.float32("inf"); and as Python's own 1, 0.5 or True.
 void print_constant(Printer *printer, const Expr *constant);
 void print_plain_constant(Printer *printer, const Expr *constant);
@@ -202,6 +237,18 @@ void print_values(Printer *printer, ExprList values);
 void print_list(Printer *printer, ExprList values);
 void print_tuple(Printer *printer, ExprList values);
 
+// ---- call.c
+
+void print_call(Printer *printer, const Expr *call);
+
+// T.break_loop() and T.continue_loop(), where the release has only Python's words for them.
+bool print_as_jump(Printer *printer, const Expr *call);
+
+// ---- next.c
+
+// Returns false, and prints nothing, if the release after 0.27 has no form for this attribute.
+bool print_attribute_as_next(Printer *printer, const Stmt *attr);
+
 // ---- access.c
 
 // An EXPR_LOAD, as a value or as the target of an assignment.
@@ -213,7 +260,7 @@ void print_store(Printer *printer, const Expr *target, const Expr *value);
 void print_buffer_reference(Printer *printer, const Expr *expr);
 
 // Whether this EXPR_LOAD is written as a bare name.
-bool is_scalar_access(const Expr *access);
+bool is_scalar_access(const Printer *printer, const Expr *access);
 
 // The end of the range [min, min + extent).
 void print_range_end(Printer *printer, const Expr *min, const Expr *extent);
@@ -236,7 +283,10 @@ void print_block_buffer(Printer *printer, const Buffer *buffer);
 
 // The line of a STMT_BUFFER, and whether that is of the form `x: T.int32`.
 void print_buffer_definition(Printer *printer, const Stmt *stmt);
-bool defines_local_scalar(const Stmt *stmt);
+bool defines_local_scalar(const Printer *printer, const Stmt *stmt);
+
+// Whether the buffer is written with no index.
+bool goes_as_scalar(const Printer *printer, const Buffer *buffer);
 
 // ---- stmt.c
 

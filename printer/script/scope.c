@@ -40,7 +40,7 @@ static StmtList print_attr_dictionary(Printer *printer, const Stmt *outermost) {
     PUT(printer, "T.attr({");
     const Stmt *entry = outermost;
     for (;;) {
-        print_string(printer, entry->attr.key);
+        print_key(printer, entry->attr.key);
         PUT(printer, ": ");
         print_value(printer, entry->attr.value);
         const Stmt *inner = only_inner_entry(entry);
@@ -54,12 +54,16 @@ static StmtList print_attr_dictionary(Printer *printer, const Stmt *outermost) {
 }
 
 static StmtList print_attr(Printer *printer, const Stmt *stmt) {
-    if (!stmt->attr.node)
+    require(printer, FEATURE_ATTRIBUTE_STATEMENTS, span_head(stmt->span));
+    if (!stmt->attr.node && has(printer, FEATURE_ATTR_DICTIONARY))
         return print_attr_dictionary(printer, stmt);
     PUT(printer, "T.attr(");
-    print_value(printer, stmt->attr.node);
+    if (stmt->attr.node)
+        print_value(printer, stmt->attr.node);
+    else
+        PUT(printer, "0");
     PUT(printer, ", ");
-    print_string(printer, stmt->attr.key);
+    print_key(printer, stmt->attr.key);
     PUT(printer, ", ");
     print_value(printer, stmt->attr.value);
     PUT(printer, ")");
@@ -81,7 +85,10 @@ static const Var *variable_made(Printer *printer, const Stmt *stmt) {
 }
 
 void print_scope(Printer *printer, const Stmt *stmt, bool alone, bool hoisted) {
-    const bool concise = alone && has_concise_form(stmt);
+    if (stmt->kind == STMT_ATTR && has(printer, FEATURE_TENSORS) &&
+        print_attribute_as_next(printer, stmt))
+        return;
+    const bool concise = alone && has_concise_form(stmt) && !has(printer, FEATURE_TENSORS);
     begin_statement(printer, span_head(stmt->span));
     Frame frame;
     frame_open(printer, &frame, !concise);

@@ -11,6 +11,8 @@ static bool stands_as_statement(const Expr *expr) {
 }
 
 static void print_evaluate(Printer *printer, const Expr *value) {
+    if (print_as_jump(printer, value))
+        return;
     if (stands_as_statement(value)) {
         print_value(printer, value);
         return;
@@ -22,21 +24,38 @@ static void print_evaluate(Printer *printer, const Expr *value) {
 
 static void print_bind(Printer *printer, const Var *var, const Expr *value) {
     write_text(printer->out, bind_var(printer, printer->frame, var)->spelling);
-    PUT(printer, ": T.let");
+    const bool is_let = has(printer, FEATURE_LET);
+    if (is_let)
+        PUT(printer, ": T.let");
     if (!dtype_is_unknown(type_dtype(var->type))) {
-        PUT(printer, "[");
+        write_string(printer->out, is_let ? "[" : ": ");
         print_type(printer, var->type);
-        PUT(printer, "]");
+        write_string(printer->out, is_let ? "]" : "");
     }
     PUT(printer, " = ");
     print_value(printer, value);
+}
+
+// ("RuntimeError", ["a", "b"]) is "ab".
+static void print_joined_message(Printer *printer, const Stmt *stmt) {
+    const ExprList message = stmt->assertion.message->items;
+    if (!text_is(message.items[0]->string, "RuntimeError"))
+        require(printer, FEATURE_ERROR_KINDS, stmt->span);
+    const ExprList parts = message.items[1]->items;
+    const size_t start = printer->out->length;
+    for (size_t i = 0; i < parts.count; i++)
+        write_text(printer->out, parts.items[i]->string);
+    print_string(printer, take_output(printer, start));
 }
 
 static void print_assertion(Printer *printer, const Stmt *stmt) {
     PUT(printer, "assert ");
     print_value(printer, stmt->assertion.condition);
     PUT(printer, ", ");
-    print_value(printer, stmt->assertion.message);
+    if (has(printer, FEATURE_MESSAGE_PARTS))
+        print_value(printer, stmt->assertion.message);
+    else
+        print_joined_message(printer, stmt);
 }
 
 static void print_scope_ids(Printer *printer, VarList vars, const Expr *call) {
@@ -79,11 +98,11 @@ static void print_simple_statement(Printer *printer, const Stmt *stmt) {
 }
 
 // Whether the two statements are written as one: x: T.int32 = 0.
-static bool initializes_scalar(const Stmt *definition, const Stmt *store) {
-    if (store->kind != STMT_STORE || !defines_local_scalar(definition))
+static bool initializes_scalar(const Printer *printer, const Stmt *definition, const Stmt *store) {
+    if (store->kind != STMT_STORE || !defines_local_scalar(printer, definition))
         return false;
     const Buffer *buffer = definition->definition.buffer;
-    return store->store.target->access.buffer == buffer && is_scalar_access(store->store.target) &&
+    return store->store.target->access.buffer == buffer && is_scalar_access(printer, store->store.target) &&
            !expr_uses_buffer(store->store.value, buffer);
 }
 
@@ -178,7 +197,7 @@ void print_statements(Printer *printer, StmtList body, bool hoisted) {
     }
     const bool alone = body.count == 1;
     for (size_t i = 0; i < body.count; i++) {
-        if (i + 1 < body.count && initializes_scalar(body.items[i], body.items[i + 1])) {
+        if (i + 1 < body.count && initializes_scalar(printer, body.items[i], body.items[i + 1])) {
             print_initialized_scalar(printer, body.items[i], body.items[i + 1]);
             i++;
         } else {

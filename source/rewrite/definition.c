@@ -2,6 +2,7 @@
 // where they stand.
 #include <stdlib.h>
 
+#include "printer/release.h"
 #include "source/rewrite/rewriter.h"
 
 static Text text_of_definition(const Rewriter *rewriter, const Definition *definition) {
@@ -10,6 +11,10 @@ static Text text_of_definition(const Rewriter *rewriter, const Definition *defin
 
 static Text own_margin(const Rewriter *rewriter, const Definition *definition) {
     return indentation_of(text_of_definition(rewriter, definition));
+}
+
+static Dialect dialect_of(const Rewriter *rewriter, const Definition *definition) {
+    return output_dialect(rewriter->reader->document, definition, rewriter->rewrite->dialect);
 }
 
 void convert_endings(Rewriter *rewriter, size_t position) {
@@ -43,21 +48,26 @@ static void note_carried(Rewriter *rewriter, const Definition *definition) {
 static void write_kernel(Rewriter *rewriter, const Definition *kernel, Text margin) {
     const Rewrite *rewrite = rewriter->rewrite;
     const size_t start = rewriter->out->length;
-    const ScriptOptions options = {
-        .margin = margin,
-        .module = module_name_of(kernel),
-        .source = rewriter->source,
-        .as_source = rewriter->is_source,
-        .dialect = output_dialect(rewriter->reader->document, kernel, rewrite->dialect)};
+    const Dialect dialect = dialect_of(rewriter, kernel);
+    const ScriptOptions options = {.margin = margin,
+                                   .module = module_name_of(kernel),
+                                   .source = rewriter->source,
+                                   .as_source = rewriter->is_source,
+                                   .dialect = dialect,
+                                   .strict = rewrite->strict,
+                                   .signature_end = kernel->header_end};
     const ScriptNeeds needs = rewrite->print_kernel(rewrite->state, kernel, rewriter->out, options);
     convert_endings(rewriter, start);
 
     Section *section = &rewriter->section;
     section->has_printed = section->uses.tirx = true;
+    // A kernel can show that it is newer than its header, but not that it is older.
+    if (section->uses.dialect == DIALECT_DETECT || dialect < section->uses.dialect)
+        section->uses.dialect = dialect;
     section->uses.ir = section->uses.ir || needs.ir_space;
     section->uses.future = section->uses.future || needs.type_parameters;
     if (rewriter->is_source && rewrite->mends_imports)
-        rewriter->missing |= missing_imports(rewriter->reader->document, kernel, needs);
+        rewriter->missing |= missing_imports(rewriter->reader->document, kernel, dialect, needs);
 }
 
 static void write_in_place(Rewriter *rewriter, const Definition *definition) {
@@ -166,7 +176,7 @@ static bool print_attribute(Rewriter *rewriter, const Definition *attribute, Tex
         return false;
     const size_t start = rewriter->out->length;
     write_text(rewriter->out, margin);
-    print_expr(&reader->context, rewriter->out, call);
+    print_module_attribute(&reader->context, rewriter->out, call, dialect_of(rewriter, attribute));
     note_uses(rewriter, written_since(rewriter->out, start));
     return true;
 }
@@ -187,7 +197,8 @@ static void write_class_line(Rewriter *rewriter, const Definition *module, Text 
         write_carried(rewriter, old, margin);
         return;
     }
-    write_format(rewriter->out, "%.*s@I.ir_module%.*s%.*sclass %.*s:", TEXT_ARGS(margin),
+    write_format(rewriter->out, "%.*s@%s.ir_module%.*s%.*sclass %.*s:", TEXT_ARGS(margin),
+ release_has(dialect_of(rewriter, module), FEATURE_TENSORS) ? "T" : "I",
                  TEXT_ARGS(rewriter->ending), TEXT_ARGS(margin), TEXT_ARGS(module->name));
 }
 

@@ -165,6 +165,6 @@ void rewrite_document(Reader *reader, Writer *out, const Rewrite *rewrite) {
             insert_header(&rewriter);
     }
     if (rewriter.missing && !reader_failed(reader))
-        mend_imports(reader, out, rewriter.missing);
+        mend_imports(reader, out, rewriter.section.uses.dialect, rewriter.missing);
     reader_sort_reports(reader);
 }

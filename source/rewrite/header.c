@@ -1,19 +1,23 @@
 // The lines above a dump. A log has a header for each dump in it, and each is replaced where it
 // stands. Headers that no definition follows, such as that of a lone Relax function, are just text.
+#include "printer/release.h"
 #include "source/rewrite/rewriter.h"
 
 static const char future_line[] = "from __future__ import annotations\n\n";
 
 void write_dump_header(Writer *out, DumpHeader header) {
-    if (header.future)
+    const Dialect dialect = header.dialect == DIALECT_DETECT ? DIALECT_CANONICAL : header.dialect;
+    const bool has_tensors = release_has(dialect, FEATURE_TENSORS);
+    if (header.future || has_tensors)
         write_string(out, future_line);
     if (header.type_var)
         write_string(out, "# from typing import TypeVar\n");
-    if (header.ir)
+    if (header.ir && !has_tensors)
         write_string(out, "# from tvm.script import ir as I\n");
     if (header.tirx)
-        write_string(out, "# from tvm.script import tirx as T\n"
-                          "# from tvm.tirx.layout import Axis\n");
+        write_format(out, "# from %s import %s as T\n", release_package(dialect), release_module(dialect));
+    if (header.tirx && dialect_reads_as_canonical(dialect))
+        write_string(out, "# from tvm.tirx.layout import Axis\n");
     if (header.relax)
         write_string(out, "# from tvm.script import relax as R\n");
     write_char(out, '\n');
@@ -99,7 +103,7 @@ static void write_new_header(const Rewriter *rewriter, Writer *out, Text old) {
     if (rewriter->carries || !rewriter->tidies) {
         header.future = header.future || find_text(old, "__future__");
         header.ir = header.ir || find_text(old, " ir as I");
-        header.tirx = header.tirx || find_text(old, " tirx as T");
+        header.tirx = header.tirx || find_text(old, " as T");
         header.relax = header.relax || find_text(old, " relax as R");
     }
     const bool printed_type_vars = find_text(old, "import TypeVar");
