@@ -123,6 +123,7 @@ static Pipeline pipeline_of(const Plan *plan, size_t count) {
                       .transforms = plan->transforms.items,
                       .transform_count = transforms ? plan->transforms.count : 0,
                       .plan_storage = plans_storage(plan->options),
+                      .promises_int32 = plan->options->index_bits == 32,
                       .to = plan->options->to};
 }
 

@@ -7,6 +7,7 @@
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/layout/algebra.h"
+#include "ir/support/checked.h"
 #include "ir/support/limits.h"
 
 void indexer_admit(Indexer *indexer, const Expr *operand) {
@@ -53,6 +54,87 @@ Indexer indexer_for(Context *context, Facts *facts, const Buffer *buffer) {
     return indexer;
 }
 
+// The facts take an int32 for any integer. Here it also counts that it has only 32 bits.
+static Bounds representable_bounds(Facts *facts, const Expr *expr) {
+    Bounds bounds = bounds_intersect(facts_bounds(facts, expr),
+                                     (Bounds){dtype_min(expr->dtype), dtype_max(expr->dtype)});
+    if (!dtype_is_index(expr->dtype) || expr->depth > LIMIT_RANK)
+        return bounds;
+    if (expr->kind == EXPR_CAST && dtype_is_index(expr->operand->dtype))
+        return bounds_intersect(bounds, representable_bounds(facts, expr->operand));
+    if (!expr_kind_is_binary(expr->kind))
+        return bounds;
+    const Bounds left = representable_bounds(facts, expr->binary.left);
+    const Bounds right = representable_bounds(facts, expr->binary.right);
+    return bounds_intersect(bounds, bounds_binary(expr->kind, left, right));
+}
+
+int64_t largest_value(Facts *facts, const Expr *size) {
+    if (size->kind == EXPR_INT)
+        return size->integer < 0 ? checked_mul(size->integer, -1) : size->integer;
+    if (!dtype_is_integer(size->dtype))
+        return TOO_LARGE;
+    const Bounds bounds = representable_bounds(facts, size);
+    return bounds.max < 0 ? checked_mul(bounds.min, -1) : bounds.max;
+}
+
+// Sums the furthest steps of a buffer's digits. Constants alone are left to index_finish, which
+// knows the indices too.
+typedef struct {
+    Facts *facts;
+    int64_t address;
+    bool is_symbolic;
+} Furthest;
+
+static int64_t measure(Furthest *furthest, const Expr *field) {
+    furthest->is_symbolic |= field->kind != EXPR_INT;
+    return largest_value(furthest->facts, field);
+}
+
+static void add_furthest(Furthest *furthest, const Expr *extent, const Expr *stride) {
+    const int64_t step =
+        checked_mul(extent ? measure(furthest, extent) : 1, measure(furthest, stride));
+    furthest->address = checked_add(furthest->address, step);
+}
+
+// Whether it is a view of so few bits that no offset within them can leave int32.
+static bool has_small_storage(const Buffer *view) {
+    const Buffer *root = view;
+    while (buffer_parent(root))
+        root = buffer_parent(root);
+    int64_t bits = dtype_total_bits(root->dtype);
+    for (size_t axis = 0; axis < root->shape.count; axis++) {
+        const Expr *extent = root->shape.items[axis];
+        bits = checked_mul(bits, extent->kind == EXPR_INT ? extent->integer : TOO_LARGE);
+    }
+    const bool owns = root->origin == BUFFER_ALLOCATED || root->origin == BUFFER_PARAMETER;
+    return owns && is_compact(root) && bits <= INT32_MAX * dtype_total_bits(view->dtype);
+}
+
+void indexer_cover(Indexer *indexer, const Buffer *buffer) {
+    Furthest furthest = {.facts = indexer->facts};
+    int64_t count = 1;
+    for (size_t axis = 0; axis < buffer->shape.count; axis++)
+        count = checked_mul(count, measure(&furthest, buffer->shape.items[axis]));
+    if (has_own_layout(buffer)) {
+        const Layout *layout = buffer->layout;
+        for (size_t i = 0; i < layout->shard.count; i++)
+            add_furthest(&furthest, layout->shard.items[i].extent, layout->shard.items[i].stride);
+        for (size_t i = 0; i < layout->offset_count; i++)
+            add_furthest(&furthest, NULL, layout->offsets[i].value);
+        furthest.address = count > furthest.address ? count : furthest.address;
+    } else if (buffer->strides.count > 0) {
+        for (size_t axis = 0; axis < buffer->shape.count; axis++)
+            add_furthest(&furthest, buffer->shape.items[axis], buffer->strides.items[axis]);
+    } else {
+        furthest.address = count;
+    }
+    if (furthest.is_symbolic || !has_small_storage(buffer))
+        add_furthest(&furthest, NULL, buffer->elem_offset);
+    if (furthest.is_symbolic && furthest.address > INT32_MAX)
+        indexer->dtype = INT64_DTYPE;
+}
+
 const Expr *index_number(Indexer *indexer, int64_t value) {
     if (value != (int32_t)value)
         indexer->dtype = INT64_DTYPE;
@@ -79,7 +161,7 @@ static bool compute(ExprKind kind, int64_t left, int64_t right, int64_t *result)
 }
 
 const Expr *index_binary(Indexer *indexer, ExprKind kind, const Expr *left, const Expr *right) {
-    if (kind <= EXPR_MUL && left->kind == EXPR_INT && right->kind == EXPR_INT) {
+    if (expr_kind_is_ring(kind) && left->kind == EXPR_INT && right->kind == EXPR_INT) {
         int64_t result;
         const bool fits = compute(kind, left->integer, right->integer, &result);
         indexer->past_int64 |= !fits;
@@ -89,11 +171,11 @@ const Expr *index_binary(Indexer *indexer, ExprKind kind, const Expr *left, cons
     indexer_admit(indexer, right);
     left = converted(indexer, left);
     right = converted(indexer, right);
-    if (kind >= EXPR_DIV && kind <= EXPR_FLOOR_MOD && expr_is_int(right, 0))
+    if (expr_kind_is_division(kind) && expr_is_int(right, 0))
         return index_number(indexer, 0); // of an empty buffer, which no access reaches
 
     // The folder sees no constant in a broadcast.
-    if (expr_is_int(right, kind == EXPR_MUL) && kind <= EXPR_MUL)
+    if (expr_is_int(right, kind == EXPR_MUL) && expr_kind_is_ring(kind))
         return left;
     if (expr_is_int(left, 0) && kind == EXPR_ADD)
         return right;
@@ -161,7 +243,7 @@ static const Expr *tiled(Indexer *indexer, const Layout *layout, const Expr *num
 }
 
 static size_t count_divisions(const Expr *expr) {
-    size_t count = expr->kind >= EXPR_DIV && expr->kind <= EXPR_FLOOR_MOD;
+    size_t count = expr_kind_is_division(expr->kind);
     const ExprList operands = expr_operands(expr);
     for (size_t i = 0; i < operands.count; i++)
         count += count_divisions(operands.items[i]);
@@ -437,8 +519,9 @@ static const Expr *flat_extent(Indexer *indexer, const Buffer *buffer) {
     return covers ? customary : span;
 }
 
-ExprList flat_shape(Context *context, Facts *facts, const Buffer *buffer) {
-    Indexer indexer = indexer_for(context, facts, buffer);
+ExprList flat_shape(Indexer indexer, const Buffer *buffer) {
+    Context *context = indexer.context;
+    Facts *facts = indexer.facts;
     const FactsMark mark = facts_mark(facts);
     facts_add_buffer(facts, buffer);
     const ExprList shape = buffer->shape;

@@ -18,6 +18,12 @@ typedef struct {
 // One whose dtype holds the fields of the buffer, and the product of its constant extents.
 Indexer indexer_for(Context *context, Facts *facts, const Buffer *buffer);
 
+// Widens the dtype unless the facts prove that every address of the buffer fits in int32.
+void indexer_cover(Indexer *indexer, const Buffer *buffer);
+
+// The largest magnitude of a size, given that every variable in it fits in its own dtype.
+int64_t largest_value(Facts *facts, const Expr *size);
+
 // Widens the dtype if this operand has 64 bits.
 void indexer_admit(Indexer *indexer, const Expr *operand);
 
@@ -57,6 +63,6 @@ const Expr *element_address(Indexer indexer, const Buffer *buffer, ExprList indi
 ExprList flat_indices(Indexer indexer, const Buffer *buffer, ExprList indices);
 
 // One extent for each group of axes, which covers every address. Reports a buffer that has none.
-ExprList flat_shape(Context *context, Facts *facts, const Buffer *buffer);
+ExprList flat_shape(Indexer indexer, const Buffer *buffer);
 
 #endif

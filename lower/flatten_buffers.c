@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     Rewriter rewriter;
     Flattening how;
+    bool promises_int32;
     Rewriter signature;        // sends each parameter to the one that the result has
     Facts *outer_facts;        // those that hold in the whole function
     PointerMap twins;          // Buffer to Twin
@@ -75,12 +76,12 @@ static const Expr *refuse_effect(Rewriter *rewriter, const Expr *field) {
     return field;
 }
 
-static const Buffer *flat_buffer(Flattener *flattener, const Buffer *geometry) {
-    Context *context = flattener->rewriter.context;
+static const Buffer *flat_buffer(Indexer indexer, const Buffer *geometry) {
+    Context *context = indexer.context;
     Buffer flat = {.name = geometry->name,
                    .origin = geometry->origin,
                    .dtype = geometry->dtype,
-                   .shape = flat_shape(context, flattener->rewriter.facts, geometry),
+                   .shape = flat_shape(indexer, geometry),
                    .data = geometry->data,
                    .scope = geometry->scope,
                    .alignment = geometry->alignment,
@@ -108,8 +109,11 @@ static Twin *make_twin(Flattener *flattener, const Buffer *buffer) {
         twin->geometry = buffer_new(context, &alias);
     }
     twin->geometry = with_fields_pinned(context, twin->geometry, &twin->prelude);
-    twin->flat = is_flat(twin->geometry) ? twin->geometry : flat_buffer(flattener, twin->geometry);
-    twin->indexer = indexer_for(context, NULL, twin->geometry);
+    twin->indexer = indexer_for(context, rewriter->facts, twin->geometry);
+    if (!flattener->promises_int32)
+        indexer_cover(&twin->indexer, twin->geometry);
+    twin->flat =
+        is_flat(twin->geometry) ? twin->geometry : flat_buffer(twin->indexer, twin->geometry);
     for (size_t axis = 0; axis < twin->flat->shape.count; axis++)
         indexer_admit(&twin->indexer, twin->flat->shape.items[axis]);
     pointer_map_put(&context->arena, &flattener->twins, buffer, twin);
@@ -191,11 +195,33 @@ static const Expr *flatten_argument(Flattener *flattener, const Expr *argument) 
     return expr_invalid(context);
 }
 
-static const Expr *first_element(Context *context, const Buffer *buffer) {
-    ExprVector zeros = {0};
-    for (size_t axis = 0; axis < buffer->shape.count; axis++)
-        VECTOR_PUSH(&context->arena, &zeros, fold_integer(context, 0));
-    return expr_load(context, buffer, LIST_OF(ExprList, zeros), NULL);
+static bool changes_axes(void *state, const Buffer *buffer) {
+    const Flattener *flattener = state;
+    return flattener->how.selects(buffer) &&
+           (buffer->shape.count != 1 || !is_compact(buffer) || buffer->broadcasts);
+}
+
+// A parameter that is passed whole stays the parameter.
+static const Expr *without_whole_parameters(Context *context, const Expr *call) {
+    ExprVector rest = {0};
+    for (size_t i = 0; i < call->call.arguments.count; i++) {
+        const Expr *argument = call->call.arguments.items[i];
+        if (argument->kind != EXPR_BUFFER || argument->buffer->origin != BUFFER_PARAMETER)
+            VECTOR_PUSH(&context->arena, &rest, argument);
+    }
+    return expr_call(context, call->call.op, LIST_OF(ExprList, rest), expr_type(call));
+}
+
+// T.buffer_offset does not count the buffer's own elem_offset.
+static const Expr *offset_within(Flattener *flattener, const Twin *twin, const Expr *load) {
+    Rewriter *rewriter = &flattener->rewriter;
+    Buffer geometry = *twin->geometry;
+    geometry.elem_offset = fold_integer(rewriter->context, 0);
+    Indexer indexer = twin->indexer;
+    indexer.facts = rewriter->facts;
+    if (!can_be_indexed(rewriter->context, &geometry))
+        return expr_invalid(rewriter->context);
+    return element_address(indexer, &geometry, rewrite_exprs(rewriter, load->access.indices));
 }
 
 static const Expr *flatten_call(Flattener *flattener, const Expr *call) {
@@ -209,39 +235,38 @@ static const Expr *flatten_call(Flattener *flattener, const Expr *call) {
                      call->call.op->name);
         return expr_invalid(context);
     }
+    const Expr *shaped =
+        expr_calls(call, OP_UNKNOWN) ? without_whole_parameters(context, call) : call;
+    if (refuses_call(rewriter, shaped, changes_axes, "flattened"))
+        return expr_invalid(context);
     if (expr_calls(call, OP_ADDRESS_OF) && only && only->kind == EXPR_BUFFER &&
         !is_compact(only->buffer))
         call = expr_with_operands(context, call,
                                   EXPR_LIST_OF(context, first_element(context, only->buffer)));
-    const Expr *result = rewrite_expr_parts(rewriter, call);
-    if (!expr_calls(result, OP_BUFFER_OFFSET) || !only)
-        return result;
-    const Expr *load = result->call.arguments.items[0];
-    const bool is_address =
-        load->kind == EXPR_LOAD && is_flat(load->access.buffer) && load->access.indices.count == 1;
-    return is_address ? fold_cast(context, call->dtype, load->access.indices.items[0]) : result;
+    const Twin *twin = expr_calls(call, OP_BUFFER_OFFSET) && only && only->kind == EXPR_LOAD
+                           ? twin_of(flattener, only->access.buffer)
+                           : NULL;
+    if (twin && !twin->geometry->axis_separators)
+        return fold_cast(context, call->dtype, offset_within(flattener, twin, only));
+    return rewrite_expr_parts(rewriter, call);
 }
 
 static const Expr *flatten_expr(Rewriter *rewriter, const Expr *expr) {
     Flattener *flattener = (Flattener *)rewriter;
     if (!expr->uses_buffer && !expr->has_effect)
         return expr;
-    switch (expr->kind) {
-    case EXPR_LOAD:
+    if (expr->kind == EXPR_LOAD)
         return flatten_load(flattener, expr);
-    case EXPR_CALL:
+    if (expr->kind == EXPR_CALL)
         return flatten_call(flattener, expr);
-    case EXPR_BUFFER:
-    case EXPR_REGION:
+    if (expr->kind == EXPR_BUFFER || expr->kind == EXPR_REGION)
         return flatten_argument(flattener, expr);
-    case EXPR_DATA:
-        // An alias must not get an alias in its turn when the result is lowered again.
-        if (expr == flattener->declared_data && expr->buffer->origin == BUFFER_PARAMETER)
-            return rewrite_expr(&flattener->signature, expr);
-        return rewrite_expr_parts(rewriter, expr);
-    default:
-        return rewrite_expr_parts(rewriter, expr);
-    }
+
+    // An alias must not get an alias in its turn when the result is lowered again.
+    const bool aliases_parameter = expr->kind == EXPR_DATA && expr == flattener->declared_data &&
+                                   expr->buffer->origin == BUFFER_PARAMETER;
+    return aliases_parameter ? rewrite_expr(&flattener->signature, expr)
+                             : rewrite_expr_parts(rewriter, expr);
 }
 
 // A region of a flat buffer would be too coarse to be of use, so it is the whole of it.
@@ -376,6 +401,17 @@ static StmtList with_aliases(Flattener *flattener, ParameterList parameters, Stm
     return prefixed(context, out, body);
 }
 
+// What a function asserts before it does anything holds wherever a parameter is used.
+static void add_opening_assertions(Facts *facts, StmtList body) {
+    for (size_t i = 0; i < body.count; i++) {
+        const Stmt *stmt = body.items[i];
+        if (stmt->kind == STMT_ASSERT && !stmt->assertion.condition->uses_buffer)
+            facts_enter(facts, stmt);
+        else if (stmt->kind != STMT_BUFFER)
+            return;
+    }
+}
+
 static const Function *flatten_function(Lowering *lowering, const Function *function,
                                         Flattening how) {
     Context *context = lowering->context;
@@ -384,11 +420,13 @@ static const Function *flatten_function(Lowering *lowering, const Function *func
         .rewriter = {context, flatten_expr, flatten_stmt, flatten_buffer,
                      .facts = facts_new(context)},
         .how = how,
+        .promises_int32 = lowering->promises_int32,
         .signature = {context, .buffer = without_default_layout},
         .outer_facts = facts_new(context),
     };
     facts_add_parameters(flattener.rewriter.facts, function->parameters);
     facts_add_parameters(flattener.outer_facts, function->parameters);
+    add_opening_assertions(flattener.outer_facts, function->body);
 
     Function *result = arena_copy(&context->arena, function, sizeof *function);
     result->parameters = rewrite_parameters(&flattener.signature, function->parameters);

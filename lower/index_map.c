@@ -54,24 +54,21 @@ const char *index_map_read(Context *context, const Expr *lambda, IndexMap *map) 
 }
 
 // Even constants are made anew, since those of the map have spans in another text.
-static const Expr *applied(Context *context, const IndexMap *map, const Expr *expr,
+static const Expr *applied(Indexer *indexer, const IndexMap *map, const Expr *expr,
                            ExprList indices) {
     if (expr->kind == EXPR_INT)
-        return expr_int(context, expr->dtype, expr->integer);
+        return index_number(indexer, expr->integer);
     if (expr->kind == EXPR_VAR)
         return indices.items[position_of(map, expr->var)];
     if (expr->kind == EXPR_CAST)
-        return applied(context, map, expr->operand, indices);
-    const Expr *left = applied(context, map, expr->binary.left, indices);
-    return fold_binary(context, expr->kind, left,
-                       applied(context, map, expr->binary.right, indices));
+        return applied(indexer, map, expr->operand, indices);
+    const Expr *left = applied(indexer, map, expr->binary.left, indices);
+    return index_binary(indexer, expr->kind, left,
+                        applied(indexer, map, expr->binary.right, indices));
 }
 
-ExprList index_map_apply(Context *context, const IndexMap *map, ExprList indices) {
-    const Expr **results = ARENA_ARRAY(&context->arena, const Expr *, map->results.count);
-    for (size_t i = 0; i < map->results.count; i++)
-        results[i] = applied(context, map, map->results.items[i], indices);
-    return (ExprList){results, map->results.count};
+const Expr *index_map_apply(Indexer *indexer, const IndexMap *map, size_t axis, ExprList indices) {
+    return applied(indexer, map, map->results.items[axis], indices);
 }
 
 MapImage index_map_image(Context *context, const IndexMap *map, ExprList shape) {
@@ -84,7 +81,11 @@ MapImage index_map_image(Context *context, const IndexMap *map, ExprList shape) 
         indices[axis] = expr_var(context, var);
     }
     const ExprList list = {indices, shape.count};
-    return (MapImage){context, facts, map, shape, list, index_map_apply(context, map, list)};
+    Indexer indexer = {context, facts, .dtype = INT64_DTYPE};
+    const Expr **results = ARENA_ARRAY(&context->arena, const Expr *, map->results.count);
+    for (size_t axis = 0; axis < map->results.count; axis++)
+        results[axis] = index_map_apply(&indexer, map, axis, list);
+    return (MapImage){context, facts, map, shape, list, {results, map->results.count}};
 }
 
 // A remainder gets its whole period even where the indices do not fill it: c % 4 pads 3 to 4.

@@ -2,7 +2,7 @@
 #ifndef LOWER_INDEX_MAP_H
 #define LOWER_INDEX_MAP_H
 
-#include "ir/arith/facts.h"
+#include "lower/address.h"
 
 typedef struct {
     VarList parameters;
@@ -13,8 +13,8 @@ typedef struct {
 // Reads the lambda of a LayoutTransform. Returns NULL, or says what is wrong with it.
 const char *index_map_read(Context *context, const Expr *lambda, IndexMap *map);
 
-// Builds the results anew, over these indices.
-ExprList index_map_apply(Context *context, const IndexMap *map, ExprList indices);
+// Builds the result for one axis anew, over these indices.
+const Expr *index_map_apply(Indexer *indexer, const IndexMap *map, size_t axis, ExprList indices);
 
 // A map as it acts on one shape.
 typedef struct {

@@ -6,9 +6,12 @@
 // - If several threads can reach it, it lives for ever: no statement tells when the last of them
 //   has finished reading.
 #include "lower/liveness.h"
-#include "ir/op/op.h"
+
+#include "ir/op/effects.h"
+#include "ir/support/checked.h"
 #include "ir/visit.h"
 #include "lower/address.h"
+#include "lower/passes.h"
 
 // No sum of the sizes and alignments in a function can then leave int64.
 #define LARGEST_TENSOR (INT64_C(1) << 36)
@@ -19,10 +22,13 @@ typedef struct {
 } Territory;
 
 typedef struct {
-    Tensor *tensor;
+    Tensor tensor;
+    Pool *pool;
+    const char *obstacle;            // why it keeps its own storage, or NULL
     size_t loop_depth, thread_depth; // at the definition
     const Lifetime *home;            // the body that defines it
     const Lifetime *last_loop;       // the last that it must outlive, or NULL
+    int64_t alignment;               // that it asks for
     bool is_used, escapes, is_shared;
 } Usage;
 
@@ -36,7 +42,7 @@ typedef struct {
     size_t thread_depth;
     PointerMap usages; // from a buffer, or a view of it, to its Usage
     VECTOR(Usage *) all;
-    PoolVector pools;
+    Liveness result;
 } Analysis;
 
 // Other scopes, such as wmma.* and tmem, are not arrays of bytes.
@@ -49,21 +55,57 @@ static bool is_addressable(Text scope) {
     return false;
 }
 
-// Returns 0 for an allocation that keeps its own storage.
-static int64_t plannable_bytes(const Stmt *definition) {
-    const Buffer *buffer = definition->definition.buffer;
-    if (buffer->origin != BUFFER_ALLOCATED || !is_addressable(buffer->scope) ||
-        !is_compact(buffer) || buffer->axis_separators || buffer->allocated_addr.count > 0 ||
-        definition->definition.annotations || buffer->dtype.lanes < 0 ||
-        buffer->alignment > LARGEST_TENSOR)
-        return 0;
-    int64_t bits = dtype_total_bits(buffer->dtype);
+// Only then is an offset in bytes the same number of elements on every target: int4 is packed on a
+// GPU and takes a whole byte on a CPU, and float32x3 may be padded.
+static bool has_fixed_size(DType dtype) {
+    const int64_t bits = dtype_total_bits(dtype);
+    return dtype.bits >= 8 && dtype.lanes > 0 && (bits & (bits - 1)) == 0 &&
+           (dtype.code != DTYPE_BOOL || dtype.lanes == 1);
+}
+
+// TOO_LARGE if the size is symbolic.
+static int64_t bytes_of(const Buffer *buffer) {
+    int64_t bytes = dtype_total_bits(buffer->dtype) / 8;
     for (size_t axis = 0; axis < buffer->shape.count; axis++) {
         const Expr *extent = buffer->shape.items[axis];
-        if (extent->kind != EXPR_INT || __builtin_mul_overflow(bits, extent->integer, &bits))
-            return 0;
+        bytes = checked_mul(bytes, extent->kind == EXPR_INT ? extent->integer : TOO_LARGE);
     }
-    return bits / 8 > LARGEST_TENSOR ? 0 : (bits + 7) / 8;
+    return bytes;
+}
+
+// TVM gives every buffer that was a block's its alignment and an empty address.
+static bool has_binding_annotation(const Expr *annotations) {
+    for (size_t i = 0; annotations && i < annotations->items.count; i++) {
+        const Expr *key = annotations->items.items[i]->entry.key;
+        const Expr *value = annotations->items.items[i]->entry.value;
+        const Text name = key->kind == EXPR_STRING ? key->string : (Text){0};
+        const bool is_empty = value->kind == EXPR_LIST && value->items.count == 0;
+        if (!text_is(name, "buffer_data_alignment") && !is_empty)
+            return true;
+    }
+    return false;
+}
+
+static int64_t alignment_asked(const Stmt *definition) {
+    const Expr *value = dict_get(definition->definition.annotations, TEXT("buffer_data_alignment"));
+    value = value && value->kind == EXPR_PLAIN ? value->operand : value;
+    const int64_t own = definition->definition.buffer->alignment;
+    return value && value->kind == EXPR_INT && value->integer > own ? value->integer : own;
+}
+
+static const char *obstacle_of(const Stmt *definition) {
+    const Buffer *buffer = definition->definition.buffer;
+    if (!is_addressable(buffer->scope))
+        return "its scope is not an array of bytes";
+    if (!is_compact(buffer) || buffer->axis_separators)
+        return "it has strides, a layout, an offset or axis separators";
+    if (buffer->allocated_addr.count > 0)
+        return "it has a fixed address";
+    if (has_binding_annotation(definition->definition.annotations))
+        return "it has an annotation that would not hold for a shared storage";
+    if (bytes_of(buffer) > LARGEST_TENSOR || alignment_asked(definition) > LARGEST_TENSOR)
+        return "its size is symbolic, or over 64 GiB";
+    return has_fixed_size(buffer->dtype) && bytes_of(buffer) <= 0 ? "it is empty" : NULL;
 }
 
 static Pool *pool_for(Analysis *analysis, Text scope) {
@@ -72,47 +114,100 @@ static Pool *pool_for(Analysis *analysis, Text scope) {
     if (!pool) {
         pool = arena_copy(analysis->arena, &(Pool){scope, .anchor = territory->stmt}, sizeof *pool);
         text_map_put(analysis->arena, &territory->pools, scope, pool);
-        VECTOR_PUSH(analysis->arena, &analysis->pools, pool);
+        VECTOR_PUSH(analysis->arena, &analysis->result.pools, pool);
     }
     return pool;
 }
 
-static void define(Analysis *analysis, const Buffer *buffer, int64_t bytes) {
-    Tensor *tensor = ARENA_NEW(analysis->arena, Tensor);
-    *tensor = (Tensor){buffer, bytes, .life = {analysis->clock, analysis->clock}};
-    Pool *pool = pool_for(analysis, buffer->scope);
-    VECTOR_PUSH(analysis->arena, &pool->tensors, tensor);
+static void obstruct(Usage *usage, const char *obstacle) {
+    if (usage && !usage->obstacle)
+        usage->obstacle = obstacle;
+}
 
+static void align_to(Tensor *tensor, int64_t bytes) {
+    while (tensor->alignment < bytes)
+        tensor->alignment *= 2;
+}
+
+// Its offset is going to be counted in elements of this dtype.
+static void count_in(Usage *usage, DType dtype) {
+    if (!has_fixed_size(dtype))
+        obstruct(usage, "the size of its elements, or of a view's, depends on the target");
+    else if (usage)
+        align_to(&usage->tensor, dtype_total_bits(dtype) / 8);
+}
+
+static void define(Analysis *analysis, const Stmt *stmt) {
+    const Buffer *buffer = stmt->definition.buffer;
     Usage *usage = ARENA_NEW(analysis->arena, Usage);
-    *usage = (Usage){tensor, analysis->loops.count, analysis->thread_depth, analysis->body,
-                     .is_shared = text_starts_with(buffer->scope, "shared")};
+    *usage = (Usage){{buffer, bytes_of(buffer), 1, .life = {analysis->clock, analysis->clock}},
+                     pool_for(analysis, buffer->scope),
+                     obstacle_of(stmt),
+                     analysis->loops.count,
+                     analysis->thread_depth,
+                     analysis->body,
+                     .alignment = alignment_asked(stmt),
+                     .is_shared = scope_team(buffer->scope) == TEAM_BLOCK};
+    count_in(usage, buffer->dtype);
     pointer_map_put(analysis->arena, &analysis->usages, buffer, usage);
     VECTOR_PUSH(analysis->arena, &analysis->all, usage);
 }
 
-static void use(Analysis *analysis, const Buffer *buffer, bool escapes) {
+static Usage *use(Analysis *analysis, const Buffer *buffer, bool escapes) {
     const bool is_loose_view = buffer->origin == BUFFER_FREE && buffer->data;
     if (is_loose_view)
         visit_buffer_fields(&analysis->visitor, buffer);
     Usage *usage = pointer_map_get(&analysis->usages, buffer);
     if (!usage)
-        return;
+        return NULL;
     const bool in_loop = analysis->loops.count > usage->loop_depth;
     if (in_loop)
         usage->last_loop = analysis->loops.items[usage->loop_depth];
     if (!usage->is_used)
-        usage->tensor->life.first = in_loop ? usage->last_loop->first : analysis->clock;
-    usage->tensor->life.last = analysis->clock;
+        usage->tensor.life.first = in_loop ? usage->last_loop->first : analysis->clock;
+    usage->tensor.life.last = analysis->clock;
     usage->is_used = true;
     usage->escapes |= escapes;
     usage->is_shared |= analysis->thread_depth > usage->thread_depth;
+    return usage;
+}
+
+static bool obstruct_shaped(void *state, const Buffer *buffer) {
+    obstruct(pointer_map_get(&((Analysis *)state)->usages, buffer),
+             "it is given to a call that may need its axes");
+    return false;
+}
+
+// A data pointer can be moved where it goes straight into T.tvm_access_ptr, or into a call that
+// uses it up.
+static void note_call(Analysis *analysis, const Expr *call) {
+    shaped_argument(call, obstruct_shaped, analysis);
+    const ExprList arguments = call->call.arguments;
+    const bool uses_up = !call->call.op->pure && !expr_calls(call, OP_UNKNOWN);
+    for (size_t i = 0; i < arguments.count; i++) {
+        const Expr *argument = arguments.items[i];
+        if (argument->kind == EXPR_DATA && expr_calls(call, OP_ACCESS_PTR) && i == 1) {
+            count_in(use(analysis, argument->buffer, true), arguments.items[0]->dtype);
+        } else if (argument->kind == EXPR_DATA && uses_up) {
+            use(analysis, argument->buffer, true);
+        } else {
+            if (argument->kind == EXPR_LOAD && call_argument_use(call, i) != ARGUMENT_VALUE)
+                use(analysis, argument->access.buffer, true);
+            visit_expr(&analysis->visitor, argument);
+        }
+    }
 }
 
 static bool note_expr(Visitor *visitor, const Expr *expr) {
-    const bool takes_address = expr_calls(expr, OP_ADDRESS_OF) && expr->call.arguments.count > 0;
-    const Buffer *buffer = expr_named_buffer(takes_address ? expr->call.arguments.items[0] : expr);
-    if (buffer)
-        use((Analysis *)visitor, buffer, expr->kind != EXPR_LOAD);
+    Analysis *analysis = (Analysis *)visitor;
+    if (expr->kind == EXPR_CALL && expr->uses_buffer) {
+        note_call(analysis, expr);
+        return false;
+    }
+    const Buffer *buffer = expr_named_buffer(expr);
+    Usage *usage = buffer ? use(analysis, buffer, false) : NULL;
+    if (expr->kind != EXPR_LOAD)
+        obstruct(usage, "it, or its data pointer, is used where an offset cannot go with it");
     return expr->uses_buffer;
 }
 
@@ -121,14 +216,16 @@ static void note_definition(Analysis *analysis, const Stmt *stmt) {
     Buffer fields = *stmt->definition.buffer;
     const Buffer *parent = buffer_parent(&fields);
     if (parent) {
-        pointer_map_put(analysis->arena, &analysis->usages, stmt->definition.buffer,
-                        pointer_map_get(&analysis->usages, parent));
+        Usage *usage = pointer_map_get(&analysis->usages, parent);
+        pointer_map_put(analysis->arena, &analysis->usages, stmt->definition.buffer, usage);
+        count_in(usage, fields.dtype);
+        if (fields.axis_separators)
+            obstruct(usage, "it has a view with axis separators");
         fields.data = NULL;
     }
     visit_buffer_fields(&analysis->visitor, &fields);
-    const int64_t bytes = plannable_bytes(stmt);
-    if (bytes > 0)
-        define(analysis, stmt->definition.buffer, bytes);
+    if (fields.origin == BUFFER_ALLOCATED)
+        define(analysis, stmt);
 }
 
 static Lifetime *begin(Analysis *analysis) {
@@ -186,6 +283,10 @@ static void walk_for(Analysis *analysis, const Loop *loop) {
 // Blocks are met only when lower-blocks was left out. Their own buffers are not planned.
 static void walk_block(Analysis *analysis, const Stmt *stmt) {
     Block head = *stmt->block;
+    for (size_t i = 0; i < head.allocated.count; i++)
+        VECTOR_PUSH(
+            analysis->arena, &analysis->result.exceptions,
+            (Exception){head.allocated.items[i], "it is a block's, and lower-blocks was left out"});
     head.reads = head.writes = (ExprList){0};
     head.init = head.body = (StmtList){0};
     visit_stmt_parts(&analysis->visitor, &(Stmt){STMT_BLOCK, .block = &head});
@@ -227,13 +328,20 @@ static bool note_stmt(Visitor *visitor, const Stmt *stmt) {
     case STMT_BLOCK:
         walk_block(analysis, stmt);
         return false;
-    default:
-        return true;
+    case STMT_EVALUATE:
+    case STMT_RETURN:
+    case STMT_STORE:
+    case STMT_BIND:
+    case STMT_ASSERT:
+    case STMT_SCOPE_IDS:
+    case STMT_KIND_COUNT:
+        break;
     }
+    return true;
 }
 
 static Lifetime final_life(const Usage *usage, size_t end) {
-    Lifetime life = usage->tensor->life;
+    Lifetime life = usage->tensor.life;
     if (usage->last_loop && usage->last_loop->last > life.last)
         life.last = usage->last_loop->last;
     if (usage->escapes)
@@ -241,11 +349,26 @@ static Lifetime final_life(const Usage *usage, size_t end) {
     return usage->is_shared ? (Lifetime){0, end} : life;
 }
 
-PoolVector find_pools(Context *context, const Function *function) {
+// No vector is wider than the tensor, so a small one needs less alignment than it asks for, unless
+// other code gets its address.
+static void finish(Analysis *analysis, Usage *usage) {
+    Tensor *tensor = &usage->tensor;
+    if (usage->obstacle) {
+        VECTOR_PUSH(analysis->arena, &analysis->result.exceptions,
+                    (Exception){tensor->buffer, usage->obstacle});
+        return;
+    }
+    tensor->life = final_life(usage, analysis->clock);
+    align_to(tensor,
+             usage->escapes || tensor->bytes > usage->alignment ? usage->alignment : tensor->bytes);
+    VECTOR_PUSH(analysis->arena, &usage->pool->tensors, tensor);
+}
+
+Liveness find_liveness(Context *context, const Function *function) {
     Analysis analysis = {.visitor = {.expr = note_expr, .stmt = note_stmt},
                          .arena = &context->arena};
     walk_body(&analysis, function->body, true);
     for (size_t i = 0; i < analysis.all.count; i++)
-        analysis.all.items[i]->tensor->life = final_life(analysis.all.items[i], analysis.clock);
-    return analysis.pools;
+        finish(&analysis, analysis.all.items[i]);
+    return analysis.result;
 }

@@ -1,5 +1,4 @@
-// The plan of a function's storage: which allocations share one, when each is live, and where in it
-// each lies.
+// Which allocations of a function can share a storage, and when each is live.
 #ifndef LOWER_LIVENESS_H
 #define LOWER_LIVENESS_H
 
@@ -15,6 +14,7 @@ typedef struct {
 typedef struct {
     const Buffer *buffer;
     int64_t bytes;
+    int64_t alignment; // a power of two
     Lifetime life;
     int64_t offset; // in bytes
 } Tensor;
@@ -28,13 +28,18 @@ typedef struct {
     int64_t bytes;
 } Pool;
 
-typedef VECTOR(Pool *) PoolVector;
+// An allocation that keeps its own storage.
+typedef struct {
+    const Buffer *buffer;
+    const char *reason;
+} Exception;
+
+typedef struct {
+    VECTOR(Pool *) pools; // some may be empty
+    VECTOR(Exception) exceptions;
+} Liveness;
 
 // Finds the pools, and the life of each tensor.
-PoolVector find_pools(Context *context, const Function *function);
-
-// packing.c: gives each tensor an offset, and the pool its size. Returns the most bytes that are
-// live at once.
-int64_t pack_pool(Arena *arena, Pool *pool);
+Liveness find_liveness(Context *context, const Function *function);
 
 #endif

@@ -98,11 +98,17 @@ static void check_use(Matcher *matcher, const Var *var) {
                      TEXT_ARGS(owner->name), dtype_name(var->type.dtype).text);
 }
 
+static bool is_matched(void *state, const Buffer *buffer) {
+    return pointer_map_get(&((Matcher *)state)->matches, buffer) != NULL;
+}
+
 static const Expr *lower_expr(Rewriter *rewriter, const Expr *expr) {
     Matcher *matcher = (Matcher *)rewriter;
     Context *context = rewriter->context;
     if (expr->kind == EXPR_VAR)
         check_use(matcher, expr->var);
+    if (refuses_call(rewriter, expr, is_matched, "replaced by the region that it matches"))
+        return expr_invalid(context);
     const bool takes_address = expr_calls(expr, OP_ADDRESS_OF) && expr->call.arguments.count == 1;
     const Expr *use = takes_address ? expr->call.arguments.items[0] : expr;
     const Buffer *buffer = expr_named_buffer(use);

@@ -23,10 +23,12 @@ typedef struct {
     const LayoutTransform *transforms;
     size_t transform_count;
     bool plan_storage;
+    bool promises_int32; // --index-bits=32: symbolic sizes never make an address leave int32
 
     bool *transforms_used; // one for each transform, set when the function has that buffer; or NULL
     VECTOR(StorageReport) storage;
-    VECTOR(Relayout) relayouts; // the buffers that transform-layout moved
+    VECTOR(const char *) unplanned; // why plan-storage left an allocation as it was
+    VECTOR(Relayout) relayouts;     // the buffers that transform-layout moved
 } Lowering;
 
 #endif

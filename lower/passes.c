@@ -3,6 +3,7 @@
 #include "lower/passes.h"
 #include "ir/arith/bounds.h"
 #include "ir/fold.h"
+#include "ir/op/op.h"
 #include "ir/visit.h"
 
 enum { LARGEST_COPY = 400 };
@@ -57,12 +58,19 @@ Text name_with_suffix(Context *context, Text name, const char *suffix) {
     return arena_format(&context->arena, "%.*s_%s", TEXT_ARGS(name), suffix);
 }
 
+const Expr *first_element(Context *context, const Buffer *buffer) {
+    ExprVector zeros = {0};
+    for (size_t axis = 0; axis < buffer->shape.count; axis++)
+        VECTOR_PUSH(&context->arena, &zeros, fold_integer(context, 0));
+    return expr_load(context, buffer, LIST_OF(ExprList, zeros), NULL);
+}
+
 // The folder reports these as errors, but the code that holds one may never run.
 static bool is_undefined(const Expr *binary) {
     const Expr *right = binary->binary.right;
     if (binary->kind == EXPR_SHIFT_LEFT || binary->kind == EXPR_SHIFT_RIGHT)
         return right->kind == EXPR_INT && (uint64_t)right->integer >= right->dtype.bits;
-    return binary->kind >= EXPR_DIV && binary->kind <= EXPR_FLOOR_MOD && expr_is_int(right, 0);
+    return expr_kind_is_division(binary->kind) && expr_is_int(right, 0);
 }
 
 static const Expr *folded_binary(Context *context, const Expr *binary) {
@@ -92,4 +100,45 @@ static const Expr *folded(Context *context, const Expr *expr) {
 const Expr *rewrite_and_fold(Rewriter *rewriter, const Expr *expr) {
     const Expr *result = rewrite_expr_parts(rewriter, expr);
     return result == expr || expr->kind == EXPR_VAR ? result : folded(rewriter->context, result);
+}
+
+static const Expr *shaped_among(ExprList arguments, BufferTest *changes, void *state) {
+    for (size_t i = 0; i < arguments.count; i++) {
+        const Expr *argument = arguments.items[i];
+        const Buffer *buffer = argument->kind == EXPR_DATA ? NULL : expr_named_buffer(argument);
+        if (buffer && changes(state, buffer))
+            return argument;
+        const bool is_container =
+            !buffer && argument->kind != EXPR_CALL && argument->dtype.code == DTYPE_VOID;
+        const Expr *inner =
+            is_container ? shaped_among(expr_operands(argument), changes, state) : NULL;
+        if (inner)
+            return inner;
+    }
+    return NULL;
+}
+
+const Expr *shaped_argument(const Expr *call, BufferTest *changes, void *state) {
+    if (expr_calls(call, OP_REGION))
+        return shaped_among((ExprList){call->call.arguments.items, 1}, changes, state);
+    return expr_calls(call, OP_UNKNOWN) ? shaped_among(call->call.arguments, changes, state) : NULL;
+}
+
+bool refuses_call(Rewriter *rewriter, const Expr *call, BufferTest *changes, const char *change) {
+    const Expr *argument = shaped_argument(call, changes, rewriter);
+    if (!argument)
+        return false;
+    Context *context = rewriter->context;
+    const Text name = expr_named_buffer(argument)->name;
+    if (expr_calls(call, OP_REGION))
+        report_error(context, context->span,
+                     "'%.*s' cannot be %s: T.region takes a box of it, which needs its axes; "
+                     "lower a stage after tilelang's LowerTileOp",
+                     TEXT_ARGS(name), change);
+    else
+        report_error(context, context->span,
+                     "'%.*s' cannot be %s: irc does not know whether T.%s needs its axes; pass "
+                     "T.address_of(%.*s[...]), or a variable that holds the value",
+                     TEXT_ARGS(name), change, call->call.op->name, TEXT_ARGS(name));
+    return true;
 }

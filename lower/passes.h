@@ -33,7 +33,19 @@ const Expr *pinned(Context *context, Text name, const Expr *value, StmtVector *o
 // A name made of another: "A_offset".
 Text name_with_suffix(Context *context, Text name, const char *suffix);
 
+// The load X[0, ..., 0].
+const Expr *first_element(Context *context, const Buffer *buffer);
+
 // As rewrite_expr_parts, but folds the integer constants that a replacement has brought together.
 const Expr *rewrite_and_fold(Rewriter *rewriter, const Expr *expr);
+
+// A call may take X[i, j] for the corner of a box, or X for its shape: T.region does, and a call
+// that irc does not know might. Gives the first such element, region or buffer among the arguments
+// for which `changes` is true, or NULL.
+typedef bool BufferTest(void *state, const Buffer *buffer);
+const Expr *shaped_argument(const Expr *call, BufferTest *changes, void *state);
+
+// Reports that argument, if there is one. `change` is what would be done to its buffer.
+bool refuses_call(Rewriter *rewriter, const Expr *call, BufferTest *changes, const char *change);
 
 #endif

@@ -1,119 +1,17 @@
-// plan-storage: the allocations of one scope become declarations within one storage, and those
-// whose lives do not overlap share bytes. The offset is in a declaration's pointer and not in its
-// elem_offset, so every index, view and use of A.data stays right as it is.
-#include "ir/fold.h"
-
+// plan-storage: the allocations of one scope become declarations over one storage, and those whose
+// lives do not overlap share bytes. lower/liveness.c finds the lives. Tensors are then placed as an
+// allocator would at run time: in the order in which they come to life, each in the tightest hole
+// that earlier ones have left, or else at the end.
+//
+// Every declaration starts at the storage's own data pointer, and the offset goes into its indices.
+// An offset in the pointer would be simpler, but TVM cannot follow T.address_of into a declaration:
+// it takes the storage for dead, and reuses it.
 #include <stdlib.h>
 
+#include "ir/fold.h"
 #include "ir/op/op.h"
 #include "lower/liveness.h"
 #include "lower/passes.h"
-
-typedef struct {
-    Rewriter rewriter;
-    PointerMap pointers; // from an allocation to its place in a storage, an Expr
-    PointerMap storages; // from a Stmt to the StmtVector of storages that are allocated before it
-} Planner;
-
-static void add_to_report(Lowering *lowering, const Pool *pool, int64_t bytes_after,
-                          int64_t bytes_least) {
-    size_t i = 0;
-    while (i < lowering->storage.count &&
-           !text_equal(lowering->storage.items[i].scope, pool->scope))
-        i++;
-    if (i == lowering->storage.count)
-        VECTOR_PUSH(&lowering->context->arena, &lowering->storage,
-                    (StorageReport){.scope = pool->scope});
-    StorageReport *report = &lowering->storage.items[i];
-    for (size_t j = 0; j < pool->tensors.count; j++)
-        report->bytes_before += pool->tensors.items[j]->bytes;
-    report->bytes_after += bytes_after;
-    report->bytes_least += bytes_least;
-}
-
-// That of the tensors if they agree on one whose size divides every offset, and otherwise float32.
-static DType dtype_hint(const Pool *pool) {
-    const DType first = pool->tensors.items[0]->buffer->dtype;
-    const int64_t bits = dtype_total_bits(first);
-    for (size_t i = 1; i < pool->tensors.count; i++)
-        if (!dtype_equal(pool->tensors.items[i]->buffer->dtype, first))
-            return FLOAT32_DTYPE;
-    return bits >= 8 && (bits & (bits - 1)) == 0 ? first : FLOAT32_DTYPE;
-}
-
-static const Buffer *storage_for(Context *context, const Pool *pool) {
-    Buffer fields = {
-        .name = TEXT("storage"), BUFFER_ALLOCATED, dtype_hint(pool), .scope = pool->scope};
-    for (size_t i = 0; i < pool->tensors.count; i++)
-        if (pool->tensors.items[i]->buffer->alignment > fields.alignment)
-            fields.alignment = pool->tensors.items[i]->buffer->alignment;
-    const int64_t element = dtype_total_bits(fields.dtype) / 8;
-    fields.shape =
-        EXPR_LIST_OF(context, fold_integer(context, (pool->bytes + element - 1) / element));
-    fields.span = pool->tensors.items[0]->buffer->span;
-    return buffer_new(context, &fields);
-}
-
-static const Expr *pointer_into(Context *context, const Buffer *storage, const Tensor *tensor) {
-    if (tensor->offset == 0)
-        return expr_data(context, storage);
-    const Expr *index =
-        fold_integer(context, tensor->offset * 8 / dtype_total_bits(storage->dtype));
-    const Expr *element = expr_load(context, storage, EXPR_LIST_OF(context, index), NULL);
-    return op_call(context, op_with_role(OP_ADDRESS_OF), EXPR_LIST_OF(context, element));
-}
-
-// Returns the size of the storage, in bytes.
-static int64_t create_storage(Planner *planner, const Pool *pool) {
-    Context *context = planner->rewriter.context;
-    const Buffer *storage = storage_for(context, pool);
-    for (size_t i = 0; i < pool->tensors.count; i++)
-        pointer_map_put(&context->arena, &planner->pointers, pool->tensors.items[i]->buffer,
-                        pointer_into(context, storage, pool->tensors.items[i]));
-    StmtVector *before = pointer_map_get(&planner->storages, pool->anchor);
-    if (!before) {
-        before = ARENA_NEW(&context->arena, StmtVector);
-        pointer_map_put(&context->arena, &planner->storages, pool->anchor, before);
-    }
-    append_stmt(context, before, (Stmt){STMT_BUFFER, storage->span, .definition.buffer = storage});
-    return storage->shape.items[0]->integer * (dtype_total_bits(storage->dtype) / 8);
-}
-
-static const Buffer *declare_tensor(Rewriter *rewriter, const Buffer *buffer) {
-    const Expr *pointer = pointer_map_get(&((Planner *)rewriter)->pointers, buffer);
-    if (!pointer)
-        return rewrite_buffer_fields(rewriter, buffer);
-    Buffer tensor = *buffer;
-    tensor.origin = BUFFER_DECLARED;
-    tensor.data = pointer;
-    return buffer_new(rewriter->context, &tensor);
-}
-
-static void plan_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
-    const StmtVector *storages = pointer_map_get(&((Planner *)rewriter)->storages, stmt);
-    if (storages)
-        append_body(rewriter->context, out, LIST_OF(StmtList, *storages));
-    VECTOR_PUSH(&rewriter->context->arena, out, rewrite_stmt_parts(rewriter, stmt));
-}
-
-const Function *plan_storage(Lowering *lowering, const Function *function) {
-    if (!lowering->plan_storage)
-        return function;
-    Context *context = lowering->context;
-    Planner planner = {.rewriter = {context, .stmt = plan_stmt, .buffer = declare_tensor}};
-    const PoolVector pools = find_pools(context, function);
-    for (size_t i = 0; i < pools.count; i++) {
-        Pool *pool = pools.items[i];
-        const int64_t least = pack_pool(&context->arena, pool);
-        const bool is_own_storage = pool->tensors.count == 1;
-        add_to_report(lowering, pool, is_own_storage ? pool->bytes : create_storage(&planner, pool),
-                      least);
-    }
-    return rewrite_function(&planner.rewriter, function);
-}
-
-// Places tensors as an allocator would at run time: in the order in which they come to life, each
-// in the tightest hole that earlier ones have left, or else at the end.
 
 // What keeps the work for one tensor constant. Past it, the smallest hole is given up.
 enum { MOST_HOLES = 64 };
@@ -160,13 +58,8 @@ static void release(Heap *heap, Hole freed) {
     heap->holes[heap->hole_count++] = freed;
 }
 
-// Whatever its buffer says, a tensor starts at a whole element of its own and of a float32 storage.
 static int64_t aligned(int64_t offset, const Tensor *tensor) {
-    int64_t alignment = 4;
-    while (alignment < tensor->buffer->alignment ||
-           alignment * 8 < dtype_total_bits(tensor->buffer->dtype))
-        alignment *= 2;
-    return (offset + alignment - 1) / alignment * alignment;
+    return (offset + tensor->alignment - 1) / tensor->alignment * tensor->alignment;
 }
 
 static void place(Heap *heap, Tensor *tensor) {
@@ -205,7 +98,8 @@ static int compare_events(const void *first, const void *second) {
     return a->position < b->position ? -1 : 1;
 }
 
-int64_t pack_pool(Arena *arena, Pool *pool) {
+// Gives each tensor an offset, and the pool its size. Returns the most bytes that are live at once.
+static int64_t pack_pool(Arena *arena, Pool *pool) {
     const size_t count = pool->tensors.count;
     Event *births = ARENA_ARRAY(arena, Event, count), *deaths = ARENA_ARRAY(arena, Event, count);
     for (size_t i = 0; i < count; i++) {
@@ -230,4 +124,188 @@ int64_t pack_pool(Arena *arena, Pool *pool) {
         pool->bytes = heap.top > pool->bytes ? heap.top : pool->bytes;
     }
     return most_live;
+}
+
+// Where an allocation, and so every view of it, now starts.
+typedef struct {
+    const Buffer *storage;
+    const Tensor *tensor;
+} Slot;
+
+typedef struct {
+    Rewriter rewriter;
+    Lowering *lowering;
+    PointerMap slots;    // from an allocation or a view to its Slot
+    PointerMap storages; // from a Stmt to the StmtVector of storages that are allocated before it
+} Planner;
+
+static int64_t bytes_apart(const Pool *pool) {
+    int64_t bytes = 0;
+    for (size_t i = 0; i < pool->tensors.count; i++)
+        bytes += pool->tensors.items[i]->bytes;
+    return bytes;
+}
+
+static void add_to_report(Lowering *lowering, const Pool *pool, int64_t bytes_after,
+                          int64_t bytes_least) {
+    size_t i = 0;
+    while (i < lowering->storage.count &&
+           !text_equal(lowering->storage.items[i].scope, pool->scope))
+        i++;
+    if (i == lowering->storage.count)
+        VECTOR_PUSH(&lowering->context->arena, &lowering->storage,
+                    (StorageReport){.scope = pool->scope});
+    StorageReport *report = &lowering->storage.items[i];
+    report->bytes_before += bytes_apart(pool);
+    report->bytes_after += bytes_after;
+    report->bytes_least += bytes_least;
+}
+
+static void explain(Lowering *lowering, const Buffer *buffer, const char *reason) {
+    Arena *arena = &lowering->context->arena;
+    const Text line =
+        arena_format(arena, "'%.*s' keeps its own, as %s", TEXT_ARGS(buffer->name), reason);
+    VECTOR_PUSH(arena, &lowering->unplanned, line.bytes);
+}
+
+// Its dtype is the widest of the tensors', since a target aligns an allocation by its dtype.
+static const Buffer *storage_for(Context *context, const Pool *pool) {
+    const Buffer *first = pool->tensors.items[0]->buffer;
+    Buffer fields = {.name = TEXT("storage"),
+                     BUFFER_ALLOCATED,
+                     first->dtype,
+                     .scope = pool->scope,
+                     .span = first->span};
+    for (size_t i = 0; i < pool->tensors.count; i++) {
+        const Tensor *tensor = pool->tensors.items[i];
+        if (tensor->alignment > DEFAULT_ALIGNMENT && tensor->alignment > fields.alignment)
+            fields.alignment = tensor->alignment;
+        if (dtype_total_bits(tensor->buffer->dtype) > dtype_total_bits(fields.dtype))
+            fields.dtype = tensor->buffer->dtype;
+    }
+    const int64_t element = dtype_total_bits(fields.dtype) / 8;
+    fields.shape =
+        EXPR_LIST_OF(context, fold_integer(context, (pool->bytes + element - 1) / element));
+    return buffer_new(context, &fields);
+}
+
+static void share_storage(Planner *planner, const Pool *pool, const Buffer *storage) {
+    Context *context = planner->rewriter.context;
+    for (size_t i = 0; i < pool->tensors.count; i++) {
+        const Slot slot = {storage, pool->tensors.items[i]};
+        pointer_map_put(&context->arena, &planner->slots, slot.tensor->buffer,
+                        arena_copy(&context->arena, &slot, sizeof slot));
+    }
+    StmtVector *before = pointer_map_get(&planner->storages, pool->anchor);
+    if (!before) {
+        before = ARENA_NEW(&context->arena, StmtVector);
+        pointer_map_put(&context->arena, &planner->storages, pool->anchor, before);
+    }
+    append_stmt(context, before, (Stmt){STMT_BUFFER, storage->span, .definition.buffer = storage});
+}
+
+static void plan_pool(Planner *planner, Pool *pool) {
+    Context *context = planner->rewriter.context;
+    const int64_t least = pack_pool(&context->arena, pool);
+    const Buffer *storage = storage_for(context, pool);
+    const int64_t bytes = storage->shape.items[0]->integer * (dtype_total_bits(storage->dtype) / 8);
+    const bool shares = pool->tensors.count > 1 && bytes <= bytes_apart(pool);
+    add_to_report(planner->lowering, pool, shares ? bytes : bytes_apart(pool), least);
+    if (shares)
+        share_storage(planner, pool, storage);
+    for (size_t i = 0; i < pool->tensors.count && !shares; i++)
+        explain(planner->lowering, pool->tensors.items[i]->buffer,
+                pool->tensors.count == 1 ? "there is no other of its scope to share with"
+                                         : "one storage would need more bytes, for alignment");
+}
+
+// A count of elements from the start of a tensor, as one from the start of its storage.
+static const Expr *moved_offset(Context *context, const Expr *offset, const Slot *slot,
+                                DType element) {
+    const int64_t start = slot->tensor->offset * 8 / dtype_total_bits(element);
+    if (expr_is_int(offset, 0))
+        return start == 0 ? offset : fold_integer(context, start);
+    const bool is_far = slot->tensor->offset + slot->tensor->bytes > INT32_MAX;
+    return fold_add(context, is_far ? fold_cast(context, INT64_DTYPE, offset) : offset,
+                    fold_integer(context, start));
+}
+
+static const Buffer *move_buffer(Rewriter *rewriter, const Buffer *buffer) {
+    Planner *planner = (Planner *)rewriter;
+    Context *context = rewriter->context;
+    const Buffer *parent = buffer_parent(buffer);
+    const Slot *slot = pointer_map_get(&planner->slots, parent ? parent : buffer);
+    if (!slot)
+        return rewrite_buffer_fields(rewriter, buffer);
+    pointer_map_put(&context->arena, &planner->slots, buffer, slot);
+    Buffer fields = *buffer;
+    fields.origin = BUFFER_DECLARED;
+    fields.data = expr_data(context, slot->storage);
+    fields.elem_offset = moved_offset(context, fields.elem_offset, slot, fields.dtype);
+
+    // With the storage's alignment it might be printed as storage.view(dtype), which TVM cannot
+    // read for a buffer with no layout.
+    if (!dtype_equal(fields.dtype, slot->storage->dtype) &&
+        fields.alignment == slot->storage->alignment)
+        fields.alignment /= 2;
+    return rewrite_buffer_fields(rewriter, buffer_new(context, &fields));
+}
+
+static const Slot *slot_of_data(Planner *planner, const Expr *expr) {
+    return expr->kind == EXPR_DATA ? pointer_map_get(&planner->slots, expr->buffer) : NULL;
+}
+
+static const Expr *move_access_ptr(Rewriter *rewriter, const Expr *call, const Slot *slot) {
+    Context *context = rewriter->context;
+    const ExprList arguments = call->call.arguments;
+    const Expr **items =
+        arena_copy(&context->arena, arguments.items, arguments.count * sizeof *items);
+    for (size_t i = 0; i < arguments.count; i++)
+        items[i] =
+            i == 1 ? rewrite_expr_parts(rewriter, items[i]) : rewrite_expr(rewriter, items[i]);
+    items[2] = moved_offset(context, items[2], slot, items[0]->dtype);
+    return expr_with_operands(context, call, (ExprList){items, arguments.count});
+}
+
+static const Expr *move_pointer(Rewriter *rewriter, const Expr *expr) {
+    Planner *planner = (Planner *)rewriter;
+    Context *context = rewriter->context;
+    const bool is_access_ptr = expr_calls(expr, OP_ACCESS_PTR);
+    const Slot *slot = slot_of_data(planner, is_access_ptr ? expr->call.arguments.items[1] : expr);
+    if (!slot || (slot->tensor->offset == 0 && !is_access_ptr))
+        return expr->uses_buffer ? rewrite_expr_parts(rewriter, expr) : expr;
+    if (is_access_ptr)
+        return move_access_ptr(rewriter, expr, slot);
+    const Expr *first = first_element(context, rewrite_buffer(rewriter, slot->tensor->buffer));
+    return op_call(context, op_with_role(OP_ADDRESS_OF), EXPR_LIST_OF(context, first));
+}
+
+static void plan_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
+    Planner *planner = (Planner *)rewriter;
+    const StmtVector *storages = pointer_map_get(&planner->storages, stmt);
+    if (storages)
+        append_body(rewriter->context, out, LIST_OF(StmtList, *storages));
+    Stmt result = *rewrite_stmt_parts(rewriter, stmt);
+    if (stmt->kind == STMT_BUFFER && pointer_map_get(&planner->slots, stmt->definition.buffer))
+        result.definition.annotations = NULL;
+    append_stmt(rewriter->context, out, result);
+}
+
+const Function *plan_storage(Lowering *lowering, const Function *function) {
+    if (!lowering->plan_storage)
+        return function;
+    Context *context = lowering->context;
+    Planner planner = {{context, move_pointer, plan_stmt, .buffer = move_buffer},
+                       .lowering = lowering};
+    const Liveness liveness = find_liveness(context, function);
+    for (size_t i = 0; i < liveness.exceptions.count; i++)
+        explain(lowering, liveness.exceptions.items[i].buffer, liveness.exceptions.items[i].reason);
+    for (size_t i = 0; i < liveness.pools.count; i++)
+        if (liveness.pools.items[i]->tensors.count > 0)
+            plan_pool(&planner, liveness.pools.items[i]);
+    if (lowering->storage.count == 0 && lowering->unplanned.count == 0)
+        VECTOR_PUSH(&context->arena, &lowering->unplanned, "it allocates nothing");
+    if (planner.slots.count == 0)
+        return function;
+    return flatten_buffers(lowering, rewrite_function(&planner.rewriter, function));
 }

@@ -3,11 +3,11 @@
 // a buffer is refused.
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
-#include "ir/op/op.h"
+#include "ir/op/effects.h"
 #include "ir/visit.h"
 #include "lower/address.h"
-#include "lower/passes.h"
 #include "lower/index_map.h"
+#include "lower/passes.h"
 
 // Does one transform, on every buffer that has its name.
 typedef struct {
@@ -25,7 +25,6 @@ static void refuse(const Transformer *transformer, const char *subject, const ch
                  TEXT_ARGS(transformer->transform->buffer), subject, problem);
 }
 
-// An extent is worked out in int64, and goes back to the dtype of the shape where it fits.
 static const Expr *narrowed(Context *context, const Expr *extent, DType dtype) {
     if (extent->kind == EXPR_INT)
         return extent->integer > dtype_max(dtype) ? extent : fold_cast(context, dtype, extent);
@@ -35,6 +34,15 @@ static const Expr *narrowed(Context *context, const Expr *extent, DType dtype) {
         return extent;
     const Expr *left = narrowed(context, extent->binary.left, dtype);
     return fold_binary(context, extent->kind, left, narrowed(context, extent->binary.right, dtype));
+}
+
+// An extent is worked out in int64, and goes back to the dtype of the shape where it fits.
+static const Expr *written_extent(const Transformer *transformer, const MapImage *image,
+                                  const Expr *extent, DType dtype) {
+    const bool fits = transformer->lowering->promises_int32 ||
+                      largest_value(image->facts, extent) <= dtype_max(dtype);
+    return fits ? narrowed(image->context, extent, dtype)
+                : simplify_as(image->facts, extent, INT64_DTYPE);
 }
 
 // Returns NULL, or says what is wrong with the map.
@@ -59,7 +67,7 @@ static const char *map_shape(Transformer *transformer, Buffer *fields) {
                                 "may give an index that is negative, or has no bound, on axis %zu",
                                 axis)
                 .bytes;
-        VECTOR_PUSH(&context->arena, &shape, narrowed(context, extent, dtype));
+        VECTOR_PUSH(&context->arena, &shape, written_extent(transformer, &image, extent, dtype));
     }
     fields->shape = LIST_OF(ExprList, shape);
     fields->axis_separators = map->axis_separators;
@@ -96,12 +104,16 @@ static const Buffer *transform_buffer(Rewriter *rewriter, const Buffer *buffer) 
 }
 
 // The lanes of a vector must stay together on the last axis.
-static ExprList mapped_indices(Transformer *transformer, ExprList indices, int lanes) {
+static ExprList mapped_indices(Transformer *transformer, const Buffer *moved, ExprList indices,
+                               int lanes) {
     Context *context = transformer->rewriter.context;
-    const ExprList results = index_map_apply(context, &transformer->map, indices);
+    const ExprList results = transformer->map.results;
     const Expr **items = ARENA_ARRAY(&context->arena, const Expr *, results.count);
     for (size_t axis = 0; axis < results.count; axis++) {
-        const Expr *index = simplify(transformer->rewriter.facts, results.items[axis]);
+        Indexer indexer = {context, transformer->rewriter.facts, .dtype = INT32_DTYPE};
+        indexer_admit(&indexer, moved->shape.items[axis]);
+        const Expr *index =
+            index_finish(&indexer, index_map_apply(&indexer, &transformer->map, axis, indices));
         const bool is_last = axis + 1 == results.count;
         if (!is_last && index->kind == EXPR_BROADCAST)
             index = index->operand;
@@ -123,25 +135,37 @@ static const Expr *transform_load(Transformer *transformer, const Expr *load) {
         if (indices.items[axis]->has_effect)
             refuse(transformer, "this index", "calls a function, which the map might repeat");
     const int lanes = indices.count > 0 ? indices.items[indices.count - 1]->dtype.lanes : 1;
-    return expr_load(rewriter->context, rewrite_buffer(rewriter, load->access.buffer),
-                     mapped_indices(transformer, indices, lanes),
+    const Buffer *moved = rewrite_buffer(rewriter, load->access.buffer);
+    return expr_load(rewriter->context, moved, mapped_indices(transformer, moved, indices, lanes),
                      rewrite_expr(rewriter, load->access.predicate));
+}
+
+static bool is_moved(void *state, const Buffer *buffer) {
+    return pointer_map_get(&((Transformer *)state)->moved, buffer) != NULL;
 }
 
 static bool names_moved(Transformer *transformer, const Expr *expr) {
     const Buffer *buffer = expr_named_buffer(expr);
-    return buffer && pointer_map_get(&transformer->moved, buffer);
+    return buffer && is_moved(transformer, buffer);
+}
+
+// The results of an allreduce are single elements. Any other call may go on from an element to its
+// neighbours.
+static bool is_given_address(Transformer *transformer, const Expr *call) {
+    for (size_t i = 0; i < call->call.arguments.count && !expr_calls(call, OP_ALLREDUCE); i++) {
+        const Expr *argument = call->call.arguments.items[i];
+        if (names_moved(transformer, argument) && call_argument_use(call, i) != ARGUMENT_VALUE)
+            return true;
+    }
+    return false;
 }
 
 static const Expr *transform_expr(Rewriter *rewriter, const Expr *expr) {
     Transformer *transformer = (Transformer *)rewriter;
-    if (!expr->uses_buffer)
+    if (!expr->uses_buffer || refuses_call(rewriter, expr, is_moved, "transformed"))
         return expr;
-    const bool takes_address =
-        expr_calls(expr, OP_ADDRESS_OF) || expr_calls(expr, OP_BUFFER_OFFSET);
-    const Expr *use =
-        takes_address && expr->call.arguments.count > 0 ? expr->call.arguments.items[0] : expr;
-    if (!names_moved(transformer, use))
+    if (expr->kind == EXPR_CALL ? !is_given_address(transformer, expr)
+                                : !names_moved(transformer, expr))
         return rewrite_expr_parts(rewriter, expr);
     if (expr->kind == EXPR_LOAD)
         return transform_load(transformer, expr);
@@ -163,7 +187,7 @@ static const Expr *transform_region(Transformer *transformer, const Expr *region
             return buffer_whole_region(context, moved);
         VECTOR_PUSH(&context->arena, &starts, rewrite_expr(rewriter, range->range.min));
     }
-    const ExprList indices = mapped_indices(transformer, LIST_OF(ExprList, starts), 1);
+    const ExprList indices = mapped_indices(transformer, moved, LIST_OF(ExprList, starts), 1);
     for (size_t axis = 0; axis < indices.count; axis++) {
         const Expr *one = fold_constant(context, indices.items[axis]->dtype, 1);
         VECTOR_PUSH(&context->arena, &ranges, expr_range(context, indices.items[axis], one));

@@ -10,6 +10,7 @@ typedef struct {
     const LayoutTransform *transforms; // it is an error if no kernel has the buffer of one
     size_t transform_count;
     bool plan_storage;
+    bool promises_int32;
     Dialect to;  // the release to write for; with DIALECT_DETECT each kernel keeps its own
     bool verify; // run each kernel and its result, and report a difference as an error
     int haste;   // of that comparison, as in Liberties

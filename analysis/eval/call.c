@@ -87,7 +87,8 @@ static Value element_offset(Machine *machine, const Expr *load, int lane) {
     const Value data = machine_window(machine, load->access.buffer)->data;
     const int64_t bits = dtype_total_bits(load->access.buffer->dtype);
     const int64_t distance = checked_add(pointer.integer, checked_mul(data.integer, -1));
-    return value_resting_on(value_of_integer(distance / (bits ? bits : 1)), pointer);
+    const int64_t own = machine_window(machine, load->access.buffer)->placement.elem_offset;
+    return value_resting_on(value_of_integer(distance / (bits ? bits : 1) - own), pointer);
 }
 
 static Value lane_mask(Machine *machine, ExprList arguments, int lane) {

@@ -315,7 +315,13 @@ void facts_enter(Facts *facts, const Stmt *stmt) {
     case STMT_SCOPE_IDS:
         enter_scope_ids(facts, stmt->scope_ids.vars, stmt->scope_ids.call);
         break;
-    default:
+    case STMT_EVALUATE:
+    case STMT_RETURN:
+    case STMT_STORE:
+    case STMT_IF:
+    case STMT_ATTR:
+    case STMT_WITH:
+    case STMT_KIND_COUNT:
         break;
     }
 }

@@ -144,7 +144,8 @@ static Bounds shifted(ExprKind kind, Bounds a, Bounds count) {
 }
 
 Bounds bounds_binary(ExprKind kind, Bounds a, Bounds b) {
-    const bool cannot_wrap = kind >= EXPR_DIV && kind <= EXPR_BIT_XOR;
+    const bool cannot_wrap =
+        !expr_kind_is_ring(kind) && kind != EXPR_SHIFT_LEFT && kind != EXPR_SHIFT_RIGHT;
     int64_t value;
     if (cannot_wrap && a.min == a.max && b.min == b.max &&
         scalar_integer(kind, INT64_DTYPE, a.min, b.min, &value))
@@ -177,9 +178,15 @@ Bounds bounds_binary(ExprKind kind, Bounds a, Bounds b) {
     case EXPR_SHIFT_LEFT:
     case EXPR_SHIFT_RIGHT:
         return shifted(kind, a, b);
-    default:
-        return NO_BOUNDS;
+    case COMPARISON_KINDS:
+    case EXPR_AND:
+    case EXPR_OR:
+    case LEAF_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return NO_BOUNDS;
 }
 
 int64_t common_divisor(int64_t a, int64_t b) {

@@ -42,7 +42,7 @@ Bounds bounds_intersect(Bounds a, Bounds b);
 // a + b * scale
 Bounds bounds_add_scaled(Bounds a, Bounds b, int64_t scale);
 
-// For the kinds from EXPR_ADD to EXPR_SHIFT_RIGHT. A divisor is taken not to be 0.
+// For a binary kind that gives an integer. A divisor is taken not to be 0.
 Bounds bounds_binary(ExprKind kind, Bounds a, Bounds b);
 
 // The divisor is positive.

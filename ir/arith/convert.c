@@ -22,10 +22,6 @@ static bool is_number(const Expr *expr) {
            (expr->integer >= 0 || expr->dtype.code == DTYPE_INT);
 }
 
-static bool is_ring_operation(const Expr *expr) {
-    return expr->kind == EXPR_ADD || expr->kind == EXPR_SUB || expr->kind == EXPR_MUL;
-}
-
 static Term read_var(Facts *facts, const Expr *var) {
     const Atom *atom = atom_var(facts, var);
     if (atom->bounds.min == atom->bounds.max) {
@@ -45,7 +41,7 @@ static void add_expr(Adder *adder, const Expr *expr, int64_t scale) {
         const Term var = read_var(facts, expr);
         adder_add_term(adder,
                        (Term){fitting(facts, checked_mul(var.coefficient, scale)), var.atom});
-    } else if (!is_ring_operation(expr)) {
+    } else if (!expr_kind_is_ring(expr->kind)) {
         adder_add(adder, sum_read(facts, expr), scale);
     } else if (expr->kind != EXPR_MUL) {
         add_expr(adder, expr->binary.left, scale);
@@ -170,12 +166,14 @@ Sum sum_read(Facts *facts, const Expr *expr) {
         return sum_constant(expr->integer);
     if (!dtype_is_integer(expr->dtype))
         return unknown(facts, expr);
-    if (is_ring_operation(expr))
-        return read_ring_operation(facts, expr);
-    if (expr->kind >= EXPR_DIV && expr->kind <= EXPR_SHIFT_RIGHT)
-        return read_binary(facts, expr);
-
     switch (expr->kind) {
+    case RING_KINDS:
+        return read_ring_operation(facts, expr);
+    case DIVISION_KINDS:
+    case EXPR_MIN:
+    case EXPR_MAX:
+    case BITWISE_KINDS:
+        return read_binary(facts, expr);
     case EXPR_VAR:
         return sum_of_term(facts, read_var(facts, expr));
     case EXPR_CAST:
@@ -186,11 +184,26 @@ Sum sum_read(Facts *facts, const Expr *expr) {
     case EXPR_RAMP:
     case EXPR_BROADCAST:
         return read_vector(facts, expr);
-    default:
-        if (expr_calls(expr, OP_VSCALE))
-            return opaque(facts, expr, (Bounds){1, INT64_MAX}, 1);
-        return unknown(facts, expr);
+    case EXPR_INVALID:
+    case EXPR_INT:
+    case EXPR_FLOAT:
+    case EXPR_STRING:
+    case COMPARISON_KINDS:
+    case EXPR_AND:
+    case EXPR_OR:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_SHUFFLE:
+    case EXPR_LET:
+    case EXPR_LOAD:
+    case EXPR_DATA:
+    case EXPR_CALL:
+    case ARGUMENT_KINDS:
+        break;
     }
+    if (expr_calls(expr, OP_VSCALE))
+        return opaque(facts, expr, (Bounds){1, INT64_MAX}, 1);
+    return unknown(facts, expr);
 }
 
 static Truth decide_comparison(Facts *facts, const Expr *comparison) {

@@ -193,7 +193,7 @@ Truth sum_decide(Facts *facts, Sum difference, ExprKind comparison);
 
 // rules.c: the operations, with the rules applied.
 
-// For the kinds from EXPR_MUL to EXPR_SHIFT_RIGHT.
+// For a product, a division, min, max or an operation on bits.
 Sum sum_binary(Facts *facts, ExprKind operation, Sum left, Sum right);
 
 Sum sum_quotient(Facts *facts, Sum dividend, Sum divisor);

@@ -227,9 +227,19 @@ Truth sum_decide(Facts *facts, Sum difference, ExprKind comparison) {
         return decide_at_least(facts, difference, 1);
     case EXPR_GE:
         return decide_at_least(facts, difference, 0);
-    default:
-        return TRUTH_UNKNOWN;
+    case RING_KINDS:
+    case DIVISION_KINDS:
+    case EXPR_MIN:
+    case EXPR_MAX:
+    case BITWISE_KINDS:
+    case EXPR_AND:
+    case EXPR_OR:
+    case LEAF_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return TRUTH_UNKNOWN;
 }
 
 // The questions of facts.h that have a number or a yes for an answer. Each reads its expression
@@ -304,10 +314,10 @@ static Bounds check_ramp(OverflowCheck *check, const Expr *ramp) {
 static Bounds check_binary(OverflowCheck *check, const Expr *expr) {
     const Bounds left = check_expr(check, expr->binary.left);
     const Bounds right = check_expr(check, expr->binary.right);
-    if (expr->kind > EXPR_SHIFT_RIGHT || !dtype_is_integer(expr->dtype))
+    if (!dtype_is_integer(expr->dtype))
         return bounds_of_dtype(expr->dtype);
     const Bounds bounds = bounds_binary(expr->kind, left, right);
-    const bool can_grow = expr->kind <= EXPR_MUL || expr->kind == EXPR_SHIFT_LEFT;
+    const bool can_grow = expr_kind_is_ring(expr->kind) || expr->kind == EXPR_SHIFT_LEFT;
     if (!can_grow)
         return bounds;
     return check_step(check, expr, bounds, bounds_are_finite(left) && bounds_are_finite(right));
@@ -339,9 +349,22 @@ static Bounds check_expr(OverflowCheck *check, const Expr *expr) {
         check_expr(check, expr->choice.condition);
         inner = check_expr(check, expr->choice.if_true);
         return bounds_union(inner, check_expr(check, expr->choice.if_false));
-    default:
-        return bounds;
+    case EXPR_INVALID:
+    case EXPR_FLOAT:
+    case EXPR_STRING:
+    case EXPR_VAR:
+    case BINARY_KINDS:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_SHUFFLE:
+    case EXPR_LET:
+    case EXPR_LOAD:
+    case EXPR_DATA:
+    case EXPR_CALL:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return bounds;
 }
 
 bool facts_may_overflow(Facts *facts, const Expr *expr) {

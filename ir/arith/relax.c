@@ -110,14 +110,21 @@ static Extremes combine(Context *context, const Expr *binary, Extremes a, Extrem
     case EXPR_MAX:
         return (Extremes){inner_end(context, kind, a.min, b.min),
                           apply(context, kind, a.max, b.max)};
-    default:
-        return (Extremes){expr_bool(context, false), expr_bool(context, true)};
+    case BITWISE_KINDS:
+    case COMPARISON_KINDS:
+    case EXPR_AND:
+    case EXPR_OR:
+    case LEAF_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return (Extremes){expr_bool(context, false), expr_bool(context, true)};
 }
 
 static Extremes relax_binary(Relaxer *relaxer, const Expr *binary) {
     // To TVM the operations on bits are calls, and it knows nothing of a call.
-    if (binary->kind >= EXPR_BIT_AND && binary->kind <= EXPR_SHIFT_RIGHT)
+    if (expr_kind_is_bitwise(binary->kind))
         return EVERYTHING;
     const Extremes a = relax_expr(relaxer, binary->binary.left);
     const Extremes b = relax_expr(relaxer, binary->binary.right);
@@ -127,8 +134,7 @@ static Extremes relax_binary(Relaxer *relaxer, const Expr *binary) {
     }
     if (a.min == binary->binary.left && b.min == binary->binary.right)
         return point(binary);
-    const bool is_division = binary->kind >= EXPR_DIV && binary->kind <= EXPR_FLOOR_MOD;
-    if (is_division && expr_is_int(b.min, 0))
+    if (expr_kind_is_division(binary->kind) && expr_is_int(b.min, 0))
         return EVERYTHING;
     return point(apply(relaxer->context, binary->kind, a.min, b.min));
 }
@@ -187,11 +193,11 @@ static Extremes hull(Context *context, Extremes a, Extremes b) {
 Extremes relax_expr(Relaxer *relaxer, const Expr *expr) {
     if (dtype_is_unknown(expr->dtype))
         return EVERYTHING;
-    if (expr_kind_is_binary(expr->kind))
-        return relax_binary(relaxer, expr);
     const Extremes *range;
     Extremes if_true;
     switch (expr->kind) {
+    case BINARY_KINDS:
+        return relax_binary(relaxer, expr);
     case EXPR_INT:
         return point(expr);
     case EXPR_VAR:
@@ -208,9 +214,20 @@ Extremes relax_expr(Relaxer *relaxer, const Expr *expr) {
         return hull(relaxer->context, relax_expr(relaxer, expr->choice.if_false), if_true);
     case EXPR_LOAD:
         return relax_load(relaxer, expr);
-    default:
-        return expr_calls(expr, OP_VSCALE) ? point(expr) : EVERYTHING;
+    case EXPR_INVALID:
+    case EXPR_FLOAT:
+    case EXPR_STRING:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_SHUFFLE:
+    case EXPR_IF_THEN_ELSE:
+    case EXPR_LET:
+    case EXPR_DATA:
+    case EXPR_CALL:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return expr_calls(expr, OP_VSCALE) ? point(expr) : EVERYTHING;
 }
 
 Extremes relax_range(Relaxer *relaxer, const Expr *min, const Expr *extent) {
@@ -277,16 +294,16 @@ typedef struct {
     const Relaxer *relaxer;
     VECTOR(const Var *) moving;
     bool is_simple; // of variables, constants, +, -, *, // and % alone
-} Survey;
+} MovingVars;
 
-static bool survey_expr(Visitor *visitor, const Expr *expr) {
-    Survey *survey = (Survey *)visitor;
+static bool find_moving(Visitor *visitor, const Expr *expr) {
+    MovingVars *found = (MovingVars *)visitor;
     const ExprKind kind = expr->kind;
-    if (kind == EXPR_VAR && pointer_map_get(&survey->relaxer->ranges, expr->var))
-        VECTOR_PUSH(&survey->relaxer->context->arena, &survey->moving, expr->var);
-    survey->is_simple &= kind == EXPR_INT || (kind >= EXPR_VAR && kind <= EXPR_MUL) ||
-                         kind == EXPR_FLOOR_DIV || kind == EXPR_FLOOR_MOD;
-    return survey->is_simple;
+    if (kind == EXPR_VAR && pointer_map_get(&found->relaxer->ranges, expr->var))
+        VECTOR_PUSH(&found->relaxer->context->arena, &found->moving, expr->var);
+    found->is_simple &= kind == EXPR_INT || kind == EXPR_VAR || expr_kind_is_ring(kind) ||
+                        kind == EXPR_FLOOR_DIV || kind == EXPR_FLOOR_MOD;
+    return found->is_simple;
 }
 
 // larger >= smaller + gap
@@ -295,14 +312,14 @@ static void narrow_by_order(Relaxer *relaxer, const Expr *larger, const Expr *sm
     if (!dtype_is_index(larger->dtype) || !dtype_is_index(smaller->dtype) ||
         larger->size > LARGEST_END || smaller->size > LARGEST_END)
         return;
-    Survey survey = {{.expr = survey_expr}, relaxer, .is_simple = true};
-    visit_expr(&survey.visitor, larger);
-    visit_expr(&survey.visitor, smaller);
-    if (!survey.is_simple || survey.moving.count == 0)
+    MovingVars found = {{.expr = find_moving}, relaxer, .is_simple = true};
+    visit_expr(&found.visitor, larger);
+    visit_expr(&found.visitor, smaller);
+    if (!found.is_simple || found.moving.count == 0)
         return;
     const Expr *surplus = plus(context, fold_sub(context, larger, smaller), -gap);
-    for (size_t i = 0; i < survey.moving.count; i++)
-        narrow_var(relaxer, survey.moving.items[i], surplus);
+    for (size_t i = 0; i < found.moving.count; i++)
+        narrow_var(relaxer, found.moving.items[i], surplus);
 }
 
 static void narrow_by_comparison(void *state, const Expr *left, ExprKind kind, const Expr *right) {

@@ -242,9 +242,19 @@ Sum sum_binary(Facts *facts, ExprKind operation, Sum left, Sum right) {
     case EXPR_MIN:
     case EXPR_MAX:
         return extreme(facts, operation, left, right);
-    default:
+    case BITWISE_KINDS:
         return bits(facts, operation, left, right);
+    case EXPR_ADD:
+    case EXPR_SUB:
+    case COMPARISON_KINDS:
+    case EXPR_AND:
+    case EXPR_OR:
+    case LEAF_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return plain(facts, operation, left, right);
 }
 
 // Puts back together what a fused loop or a layout took apart. Two identities do all of it:

@@ -36,7 +36,26 @@ static const Expr *rewrite_once(Facts *facts, const Expr *expr, bool *is_final) 
 }
 
 static bool is_arithmetic(const Expr *expr) {
-    return expr->kind >= EXPR_ADD && expr->kind <= EXPR_IF_THEN_ELSE && expr->kind != EXPR_SHUFFLE;
+    switch (expr->kind) {
+    case BINARY_KINDS:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_CAST:
+    case EXPR_BROADCAST:
+    case EXPR_RAMP:
+    case EXPR_SELECT:
+    case EXPR_IF_THEN_ELSE:
+        return true;
+    case LEAF_KINDS:
+    case EXPR_SHUFFLE:
+    case EXPR_LET:
+    case EXPR_LOAD:
+    case EXPR_DATA:
+    case EXPR_CALL:
+    case ARGUMENT_KINDS:
+        break;
+    }
+    return false;
 }
 
 static const Expr *simplify_integer(Facts *facts, const Expr *expr) {

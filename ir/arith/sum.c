@@ -171,9 +171,19 @@ static int64_t binary_divisor(ExprKind operation, Sum left, Sum right) {
             __builtin_mul_overflow(a, INT64_C(1) << right.constant, &shifted))
             return a;
         return shifted;
-    default:
-        return 1;
+    case RING_KINDS:
+    case EXPR_DIV:
+    case EXPR_FLOOR_DIV:
+    case EXPR_SHIFT_RIGHT:
+    case COMPARISON_KINDS:
+    case EXPR_AND:
+    case EXPR_OR:
+    case LEAF_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return 1;
 }
 
 const Atom *atom_binary(Facts *facts, ExprKind operation, Sum left, Sum right) {
@@ -192,7 +202,7 @@ const Atom *atom_binary(Facts *facts, ExprKind operation, Sum left, Sum right) {
     atom->traits = sum_traits(left);
     const Traits others = sum_traits(right);
     inherit(&atom->traits, &others);
-    if (operation >= EXPR_DIV && operation <= EXPR_FLOOR_MOD) {
+    if (expr_kind_is_division(operation)) {
         atom->traits.divisions = add_counts(atom->traits.divisions, 1);
         atom->traits.is_costly = true;
     }

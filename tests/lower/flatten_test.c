@@ -34,9 +34,54 @@ Test(flatten, the_extent_covers_every_index) {
     assert_flat("4, 8", ", layout=T.TileLayout(T.S[(4, 8):(8, 1)] + 16)", "48", "i * 8 + j + 16");
 }
 
+static const char *symbolic(const char *definition, bool promises_int32) {
+    return lower_checked(kernel(definition, "n, 8", "B[i, j] = T.float32(0)"),
+                         (Lowering){.promises_int32 = promises_int32})
+        .text;
+}
+
 Test(flatten, symbolic_extents) {
-    assert_flat("n, 8", TILE("(n, 8):(1, n)"), "n * 8", "j * n + i");
-    assert_flat("n, 8", TILE("(n, 8):(9, 1)"), "T.max(n * 9 - 1, 0)", "i * 9 + j");
+    const char *text = symbolic("T.alloc_buffer((n, 8)" TILE("(n, 8):(1, n)") ")", true);
+    assert_contains(text, "T.alloc_buffer((n * 8,)");
+    assert_contains(text, "B[j * n + i] = ");
+    text = symbolic("T.alloc_buffer((n, 8)" TILE("(n, 8):(9, 1)") ")", true);
+    assert_contains(text, "T.alloc_buffer((T.max(n * 9 - 1, 0),)");
+    assert_contains(text, "B[i * 9 + j] = ");
+}
+
+Test(flatten, an_address_that_is_not_proved_to_fit_is_int64) {
+    static const char *const WIDE[] = {
+        "T.alloc_buffer((n, 8))", "T.alloc_buffer((n, 8), strides=(1, n))",
+        "T.alloc_buffer((n, 8)" TILE("(n, 8):(9, 1)") ")", "T.alloc_buffer((n // 4, 8))",
+        "T.decl_buffer((n, 8), data=A.data)"};
+    for (size_t i = 0; i < COUNT_OF(WIDE); i++) {
+        assert_contains(symbolic(WIDE[i], false), "B[T.Cast(\"int64\", ");
+        assert_lacks(symbolic(WIDE[i], true), "int64");
+    }
+    assert_lacks(symbolic("T.alloc_buffer((n // 8, 8))", false), "int64");
+    assert_lacks(symbolic("T.alloc_buffer((T.min(n, 100), 8))", false), "int64");
+    assert_lacks(symbolic("T.decl_buffer((4, 8), data=A.data, elem_offset=n)", false), "int64");
+}
+
+static const char *asserting(const char *condition) {
+    return lower_checked(
+               test_sprintf(BLOCKS "def f(A: T.Buffer((\"n\", 8), \"int8\")):\n"
+                                   "    n = T.int32()\n    assert %s, \"\"\n"
+                                   "    for i, j in T.grid(n, 8):\n        A[i, j] = T.int8(0)\n",
+                            condition),
+               (Lowering){0})
+        .text;
+}
+
+Test(flatten, an_assertion_can_prove_that_a_parameter_fits) {
+    assert_lacks(asserting("n < 1000"), "int64");
+    assert_contains(asserting("n != 1000"), "int64");
+}
+
+Test(flatten, an_offset_in_a_buffer_leaves_out_that_of_the_buffer) {
+    assert_contains(lowered(kernel("T.decl_buffer((4, 8), data=A.data, elem_offset=100)", "2, 2",
+                                   "J[i, j] = B.elem_offset_of([i, j])")),
+                    "] = i * 8 + j\n");
 }
 
 Test(flatten, a_swizzle_needs_whole_blocks_and_no_division) {
@@ -100,7 +145,7 @@ Test(flatten, every_place_that_holds_an_index) {
                        "T.address_of(B), T.buffer_offset(B[1, 1]), "
                        "B.vload([i, T.Ramp(0, 1, 4)], predicate=T.Broadcast(J[1, j] > 0, 4)))"));
     assert_contains(text,
-                    "T.address_of(B[J_1[j * 2 + 1] % 8 * 4 + i + 3]), T.address_of(B[3]), 8, ");
+                    "T.address_of(B[J_1[j * 2 + 1] % 8 * 4 + i + 3]), T.address_of(B[3]), 5, ");
     assert_contains(text, "J_1[j + 2] > 0");
 }
 
@@ -145,6 +190,18 @@ static void assert_refused(const char *definition, const char *stmt, const char 
     assert_contains(refusal(kernel(definition, "2, 2", stmt), (Lowering){0}), message);
 }
 
+Test(flatten, a_call_that_may_need_the_axes_is_refused) {
+    const char *matrix = "T.alloc_buffer((4, 8))";
+    assert_refused(matrix, "T.fill(T.region(B[i, j], 2, 2, 2), 0)", "T.region takes a box");
+    static const char *const UNKNOWN[] = {"T.unheard_of(B[i, j], 2, 2)", "T.unheard_of(B)",
+                                          "T.unheard_of(to=[B[i, j]])"};
+    for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++)
+        assert_refused(matrix, UNKNOWN[i], "whether T.unheard_of needs its axes");
+    assert_contains(
+        lowered(kernel(matrix, "2, 2", "T.unheard_of(J, A[i], -B[i, j], T.address_of(B[1, 0]))")),
+        "T.address_of(B[8]))");
+}
+
 Test(flatten, what_has_no_flat_form_is_refused) {
     const char *store = "B[i, j] = T.float32(0)";
     assert_refused("T.alloc_buffer((T.int64(4294967296), T.int64(4294967296)))", store,
@@ -164,8 +221,8 @@ Test(flatten, what_has_no_flat_form_is_refused) {
                    "keeps replicas");
     assert_refused("T.alloc_buffer((2, 2))", "T.cta.copy(B[0:2, 0:2], A[0:4])",
                    "T.cta.copy cannot be lowered");
-    assert_refused("T.alloc_buffer((2, 2))", "T.unheard_of_intrinsic(B[0:2, 0:2])",
-                   "this region of 'B' has no flat form");
+    assert_refused("T.alloc_buffer((2, 2))", "T.unheard_of(B[0:2, 0:2])",
+                   "'B' cannot be flattened");
 }
 
 Test(flatten, does_not_repeat_a_call_in_the_shape_of_a_parameter) {

@@ -67,7 +67,7 @@ Test(plan_storage, shared_memory_is_packed_and_not_reused) {
                       "    C = T.alloc_shared((4,), \"int8\")\n"
                       "    B[0] = A[0]\n"
                       "    C[0] = T.int8(1)\n",
-                 20, 68, 20);
+                 20, 20, 20);
 }
 
 Test(plan_storage, nothing_leaves_a_parallel_loop) {
@@ -89,6 +89,39 @@ Test(plan_storage, some_allocations_keep_their_own) {
                                         "    G = T.alloc_buffer((16,), allocated_addr=64)\n");
     assert_lacks(result.text, "storage");
     cr_assert_eq(result.lowering.storage.count, 0);
+    cr_assert_eq(result.lowering.unplanned.count, 6);
+}
+
+static void assert_kept(const char *body, const char *reason) {
+    const Lowered result = planned(test_sprintf(HEAD TWO "%s", body));
+    cr_assert_gt(result.lowering.unplanned.count, 0, "%s", result.text);
+    assert_contains(result.lowering.unplanned.items[0], reason);
+}
+
+Test(plan_storage, says_why_an_allocation_is_left_alone) {
+    assert_kept("    D = T.alloc_buffer((128,), \"int4\")\n", "'D' keeps its own, as the size of");
+    assert_kept("    V = T.decl_buffer((4,), \"float32x3\", data=C.data)\n", "'C' keeps");
+    assert_kept("    p: T.let = C.data\n", "where an offset cannot go");
+    assert_kept("    T.unheard_of(C[3])\n", "may need its axes");
+    assert_kept("    D = T.alloc_buffer((4,), annotations={\"tirx.volatile\": True})\n", "annotation");
+    assert_kept("    D = T.alloc_buffer((4,), scope=\"local\")\n", "no other of its scope");
+    assert_contains(planned(HEAD "    A[0] = A[1]\n").lowering.unplanned.items[0], "allocates nothing");
+}
+
+Test(plan_storage, never_needs_more_than_before) {
+    assert_bytes(HEAD "    B = T.alloc_buffer((17,))\n    C = T.alloc_buffer((17,))\n"
+                      "    B[0] = A[0]\n    C[0] = A[1]\n    A[0] = B[0] + C[0]\n", 136, 136, 136);
+}
+
+Test(plan_storage, offsets_go_into_indices_and_not_into_declared_pointers) {
+    const char *text = planned(HEAD "    B = T.alloc_buffer((16,))\n"
+        "    C = T.alloc_buffer((16,), annotations={\"buffer_data_alignment\": 64, \"buffer_allocated_addr\": []})\n"
+        "    V = T.decl_buffer((64,), \"int8\", data=C.data)\n"
+        "    B[0] = A[0]\n    V[1] = T.int8(1)\n"
+        "    T.call_extern(\"int32\", \"g\", C.data, C.access_ptr(\"r\", offset=2), B.data)\n").text;
+    assert_contains(text, "V[65] = ");
+    assert_contains(text, "T.address_of(C[16]), T.tvm_access_ptr(T.type_annotation(\"float32\"), C.data, 18, 14, 1), B.data)");
+    assert_lacks(text, "data=T.");
 }
 
 enum { MOST_VISIBLE = 64 };
@@ -169,7 +202,7 @@ Test(plan_storage, no_live_value_is_overwritten) {
         for (size_t i = 0; i < result.lowering.storage.count; i++) {
             const StorageReport report = result.lowering.storage.items[i];
             cr_assert(report.bytes_least <= report.bytes_after &&
-                          report.bytes_least <= report.bytes_before,
+                          report.bytes_after <= report.bytes_before,
                       "%s", result.text);
             before += report.bytes_before;
             after += report.bytes_after;

@@ -85,3 +85,21 @@ Test(transform_layout, a_buffer_whose_address_is_used_is_refused) {
                          "    V = A.view(16)\n",
                    "lambda i, j: (j, i)", "its address is used here");
 }
+
+Test(transform_layout, a_fused_axis_that_is_not_proved_to_fit_is_int64) {
+    const char *source = BLOCKS "def f(A: T.Buffer((\"n\", 8), \"int8\")):\n    n = T.int32()\n"
+                                "    for i, j in T.grid(n, 8):\n        A[i, j] = T.int8(0)\n";
+    const char *text = lower_checked(source, transforming("A", "lambda i, j: (i * 8 + j,)")).text;
+    assert_contains(text, "(T.Cast(\"int64\", n) * T.int64(8),)");
+    assert_contains(text, "[T.Cast(\"int64\", i) * T.int64(8) + T.Cast(\"int64\", j)]");
+}
+
+Test(transform_layout, a_call_that_may_go_on_from_an_element_is_refused) {
+    static const char *const CALLS[] = {"T.fill(T.region(A[0, 0], 2, 2, 2), 0)", "T.unheard_of(A[0, 1])",
+                                        "T.unheard_of(T.access_ptr(A[0, 1], 4, 1))"};
+    for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
+        test_reset();
+        const char *source = test_sprintf(BLOCKS "def f(A: T.Buffer((4, 4), \"int8\")):\n    %s\n", CALLS[i]);
+        assert_contains(refusal(source, transforming("A", "lambda i, j: (j, i)")), "'A'");
+    }
+}
