@@ -1,15 +1,15 @@
 - id: irc-fmt
   name: irc fmt
-  description: Format the TVMScript kernels in .tir and .py files
-  entry: irc fmt -w
+  description: Format the TVMScript kernels in .tir files, Python files and notebooks
+  entry: irc fmt -w -q
   language: python
-  files: \.(tir|py)$
+  files: \.(tir|py|ipynb)$
   require_serial: true
 
 - id: irc-check
   name: irc check
-  description: Find accesses out of bounds and index overflow in .tir and .py files
-  entry: irc check
+  description: Find accesses out of bounds and index overflow in .tir files, Python files and notebooks
+  entry: irc check -q
   language: python
-  files: \.(tir|py)$
+  files: \.(tir|py|ipynb)$
   require_serial: true

@@ -1,39 +1,40 @@
 """The benchmark's inputs: seeded kernels, and programs that grow along one dimension each."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 HEADER = "# from tvm.script import ir as I\n# from tvm.script import tirx as T\n\n"
 
 
 def matmul(name: str, rng: random.Random) -> str:
-    """A tiled matrix product on a GPU, with a shared stage."""
-    m, n, k = (32 * rng.randint(1, 64) for _ in range(3))
+    """A matrix product on a GPU, with a shared stage."""
+    m, n, k = (32 * rng.randint(2, 64) for _ in range(3))
     return f"""\
 @T.prim_func(s_tir=True)
 def {name}(A: T.Buffer(({m}, {k}), "float16"), B: T.Buffer(({k}, {n}), "float16"), C: T.Buffer(({m}, {n}), "float32")):
     T.func_attr({{"tirx.noalias": True}})
     # with T.sblock("root"):
-    A_tile = T.sblock_alloc_buffer(({m}, {k}), "float16")
-    for fused in T.parallel({m * k}):
-        with T.sblock("stage"):
-            v0 = T.axis.spatial({m}, fused // {k})
-            v1 = T.axis.spatial({k}, fused % {k})
-            T.reads(A[v0, v1])
-            T.writes(A_tile[v0, v1])
-            A_tile[v0, v1] = A[v0, v1]
-    for i_0 in T.thread_binding({m // 32}, thread="blockIdx.x"):
-        for i_1 in T.thread_binding(32, thread="threadIdx.x"):
-            for j, k_0, k_1 in T.grid({n}, {k // 8}, 8):
-                with T.sblock("update"):
-                    vi = T.axis.spatial({m}, i_0 * 32 + i_1)
-                    vj = T.axis.spatial({n}, j)
-                    vk = T.axis.reduce({k}, k_0 * 8 + k_1)
-                    T.reads(A_tile[vi, vk], B[vk, vj])
-                    T.writes(C[vi, vj])
-                    with T.init():
-                        C[vi, vj] = T.float32(0.0)
-                    C[vi, vj] = C[vi, vj] + T.Cast("float32", A_tile[vi, vk]) * T.Cast("float32", B[vk, vj])
+    A_shared = T.sblock_alloc_buffer(({m}, {k}), "float16", scope="shared")
+    for i_j_0 in T.thread_binding({m * n // 32}, thread="blockIdx.x"):
+        for j_1 in T.thread_binding(32, thread="threadIdx.x"):
+            for k_0 in range({k // 32}):
+                for ax0 in T.thread_binding(32, thread="threadIdx.x"):
+                    with T.sblock("stage"):
+                        v0 = T.axis.spatial({m}, i_j_0 // {n // 32})
+                        v1 = T.axis.spatial({k}, k_0 * 32 + ax0)
+                        T.reads(A[v0, v1])
+                        T.writes(A_shared[v0, v1])
+                        A_shared[v0, v1] = A[v0, v1]
+                for k_1 in range(32):
+                    with T.sblock("update"):
+                        vi = T.axis.spatial({m}, i_j_0 // {n // 32})
+                        vj = T.axis.spatial({n}, i_j_0 % {n // 32} * 32 + j_1)
+                        vk = T.axis.reduce({k}, k_0 * 32 + k_1)
+                        T.reads(A_shared[vi, vk], B[vk, vj])
+                        T.writes(C[vi, vj])
+                        with T.init():
+                            C[vi, vj] = T.float32(0.0)
+                        C[vi, vj] = C[vi, vj] + T.Cast("float32", A_shared[vi, vk]) * T.Cast("float32", B[vk, vj])
 """
 
 
@@ -70,17 +71,12 @@ def {name}(A: T.Buffer(({rows}, 64), "float16"), B: T.Buffer((64, {rows}), "floa
 """
 
 
-def functions(count: int) -> list[str]:
+def module(
+    count: int, kinds: Sequence[Callable[[str, random.Random], str]] = (matmul, pooling, transpose)
+) -> str:
     rng = random.Random(1)
-    return [rng.choice((matmul, pooling, transpose))(f"f{i:07}", rng) for i in range(count)]
-
-
-def loose(count: int) -> str:
-    return HEADER + "\n".join(functions(count))
-
-
-def module(count: int) -> str:
-    lines = "\n".join(functions(count)).splitlines(keepends=True)
+    functions = [rng.choice(kinds)(f"f{i:07}", rng) for i in range(count)]
+    lines = "\n".join(functions).splitlines(keepends=True)
     body = "".join("    " + line if line.strip() else line for line in lines)
     return f"{HEADER}@I.ir_module\nclass Module:\n{body}"
 

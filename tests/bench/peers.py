@@ -1,73 +1,80 @@
-"""Times one of the Python peers on a file, within this process, and prints the seconds.
+"""Runs one of the Python peers, in the environment that has it, and prints the seconds it took.
 
-Starting Python and importing TVM are not counted.
+Starting Python, importing TVM and compiling what is to be timed are not counted.
 """
 
 import ast
+import statistics
 import sys
-import textwrap
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+# What `irc lower` does to a kernel with no threads.
+FLATTENING = (
+    "s_tir.transform.LowerInitBlock",
+    "s_tir.transform.LowerMatchBuffer",
+    "s_tir.transform.ConvertBlocksToOpaque",
+    "s_tir.transform.LowerOpaqueBlock",
+    "tirx.transform.FlattenBuffer",
+)
 
-def time_ast(text: str) -> list[float]:
-    start = time.perf_counter()
-    ast.parse(text)
-    return [time.perf_counter() - start]
+
+def median_seconds(work: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
 
 
-def read_with_tvm(text: str) -> Any:
+def read_with_tvm(path: Path) -> Any:
     import tvm
 
-    return tvm.script.from_source(text, check_well_formed=False)
+    return tvm.script.from_source(path.read_text(encoding="utf-8"), check_well_formed=False)
 
 
-def flatten_with_tvm(module: Any) -> Any:
+def parse_python(path: Path) -> list[float]:
+    text = path.read_text(encoding="utf-8")
+    return [median_seconds(lambda: ast.parse(text), 5)]
+
+
+def print_and_flatten(path: Path) -> list[float]:
+    """The seconds to read and print a module; and to read, flatten and print it."""
     import tvm
 
-    with tvm.target.Target("llvm"):
-        for name in (
-            "s_tir.transform.LowerInitBlock",
-            "s_tir.transform.LowerMatchBuffer",
-            "s_tir.transform.ConvertBlocksToOpaque",
-            "s_tir.transform.LowerOpaqueBlock",
-            "tirx.transform.FlattenBuffer",
-        ):
-            module = tvm.get_global_func(name)()(module)
-    return module
+    def flatten() -> object:
+        module = read_with_tvm(path)
+        with tvm.target.Target("llvm"):
+            for name in FLATTENING:
+                module = tvm.get_global_func(name)()(module)
+        return module.script()
+
+    return [median_seconds(lambda: read_with_tvm(path).script(), 1), median_seconds(flatten, 1)]
 
 
-def without_refused(text: str) -> tuple[str, int]:
-    """A release of TVM may not take every kernel of a module. Gives the rest, and how many went."""
+def multiply(kernel: Path, a: Path, b: Path, product: Path) -> list[float]:
+    """Runs LLVM's build of a kernel, and saves its result."""
+    import numpy
     import tvm
 
-    lines = text.splitlines(keepends=True)
-    kernels = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)]
-    refused = 0
-    for kernel in kernels:
-        first, end = kernel.decorator_list[0].lineno - 1, kernel.end_lineno
-        try:
-            function = read_with_tvm(textwrap.dedent("".join(lines[first:end])))
-            flatten_with_tvm(tvm.IRModule({"main": function}))
-        except Exception:
-            lines[first:end] = [""] * len(lines[first:end])
-            refused += 1
-    return "".join(lines), refused
+    built = tvm.compile(read_with_tvm(kernel), target="llvm")["main"]
+    arrays = [tvm.runtime.tensor(numpy.load(path)) for path in (a, b, a)]
+    seconds = median_seconds(lambda: built(*arrays), 15)
+    numpy.save(product, arrays[2].numpy())
+    return [seconds]
 
 
-def time_tvm(text: str) -> list[float]:
-    """Gives the seconds to read, to print, and to flatten and print; then the kernels left out."""
-    text, refused = without_refused(text)
-    start = time.perf_counter()
-    module = read_with_tvm(text)
-    read = time.perf_counter()
-    module.script()
-    printed = time.perf_counter()
-    flatten_with_tvm(module).script()
-    return [read - start, printed - read, time.perf_counter() - printed, refused]
+def dump_passes(kernel: Path, folder: Path) -> list[float]:
+    """Nothing is timed: this makes the input of `irc bisect`."""
+    import tvm
+
+    with tvm.transform.PassContext(instruments=[tvm.ir.instrument.DumpIR(folder)]):
+        tvm.compile(read_with_tvm(kernel), target="opencl")
+    return []
 
 
 if __name__ == "__main__":
-    timer = {"ast": time_ast, "tvm": time_tvm}[sys.argv[1]]
-    print(*timer(Path(sys.argv[2]).read_text(encoding="utf-8")))
+    print(*globals()[sys.argv[1]](*map(Path, sys.argv[2:])))
