@@ -194,8 +194,8 @@ static Outcome outcome(ExprKind kind, const Expr *left, const Expr *right) {
         return remainder_outcome(kind, left, right);
     if (kind == EXPR_AND || kind == EXPR_OR)
         return logical_outcome(kind, left, right);
-    return kind >= EXPR_BIT_AND ? bitwise_outcome(kind, left, right)
-                                : arithmetic_outcome(kind, left, right);
+    return expr_kind_is_bitwise(kind) ? bitwise_outcome(kind, left, right)
+                                      : arithmetic_outcome(kind, left, right);
 }
 
 static const Expr *compute(Context *context, ExprKind kind, const Expr *left, const Expr *right) {
@@ -236,6 +236,9 @@ const Expr *fold_binary(Context *context, ExprKind kind, const Expr *left, const
 }
 
 bool fold_keeps(const Expr *binary) {
+    const bool floors = binary->kind == EXPR_FLOOR_DIV || binary->kind == EXPR_FLOOR_MOD;
+    if (floors && dtype_is_number(binary->dtype) && !dtype_is_integer(binary->dtype))
+        return false; // TVM's // and % take only integers
     return outcome(binary->kind, binary->binary.left, binary->binary.right) == KEEP_NODE;
 }
 

@@ -240,15 +240,41 @@ static void check_types(Verifier *verifier, const Stmt *stmt) {
         expect_dtype(verifier, stmt->loop.extent, stmt->loop.var->type.dtype,
                      "the extent of the loop");
         break;
-    default:
+    case STMT_EVALUATE:
+    case STMT_RETURN:
+    case STMT_LAUNCH:
+    case STMT_SCOPE_IDS:
+    case STMT_ATTR:
+    case STMT_WITH:
+    case STMT_BLOCK:
+    case STMT_KIND_COUNT:
         break;
     }
+}
+
+// No address depends on the first extent, so TVM passes a device function no value for it.
+static void check_declaration(Verifier *verifier, const Stmt *stmt) {
+    Buffer rest = *stmt->definition.buffer;
+    if (rest.shape.count > 0 && (!rest.layout || rest.default_layout)) {
+        verifier->in_hint = true;
+        visit_expr(&verifier->visitor, rest.shape.items[0]);
+        verifier->in_hint = false;
+        rest.shape = (ExprList){rest.shape.items + 1, rest.shape.count - 1};
+        rest.layout = NULL;
+    }
+    visit_expr(&verifier->visitor, stmt->definition.annotations);
+    visit_buffer_fields(&verifier->visitor, &rest);
+    define_buffer(&verifier->visitor, stmt->definition.buffer);
 }
 
 static bool check_stmt(Visitor *visitor, const Stmt *stmt) {
     Verifier *verifier = (Verifier *)visitor;
     verifier->place = stmt->span;
     check_types(verifier, stmt);
+    if (stmt->kind == STMT_BUFFER && stmt->definition.buffer->origin == BUFFER_DECLARED) {
+        check_declaration(verifier, stmt);
+        return false;
+    }
     if (stmt->kind == STMT_BIND || stmt->kind == STMT_BUFFER || stmt->kind == STMT_SCOPE_IDS)
         return true; // what these define lasts to the end of the body that they are in
 

@@ -36,6 +36,7 @@ static const Op ROWS[] = {
     {"call_cpacked", "*args:packed", INT32},
     {"call_cpacked_lowered", "*args:packed", INT32},
     {"call_extern", "dtype:type, func_name, *args", NAMED(0), ROLE(EXTERN)},
+    {"call_ffi_kernel", "*args, launch_params:option", INT32},
     {"call_llvm_intrin", "dtype:type, name:uint32, *args", NAMED(0)},
     {"call_llvm_pure_intrin", "dtype:type, name:uint32, *args", NAMED(0), PURE},
     {"call_packed", "*args:packed", INT32},

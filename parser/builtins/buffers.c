@@ -116,13 +116,23 @@ static bool has_no_data(Elaborator *elaborator, const Value *fields) {
 }
 
 static Value run_alloc_buffer(Elaborator *elaborator, const Arguments *arguments) {
+    Value fields[FIELD_COUNT + 1]; // and the annotations
+    memcpy(fields, arguments->values, sizeof fields);
+    // In 0.24 the dtype was followed by the scope and the annotations.
+    if (fields[FIELD_DATA].kind == VALUE_STRING && !value_is_given(fields[FIELD_SCOPE])) {
+        fields[FIELD_SCOPE] = fields[FIELD_DATA];
+        fields[FIELD_DATA].kind = VALUE_ABSENT;
+        if (fields[FIELD_STRIDES].kind == VALUE_DICT) {
+            fields[FIELD_COUNT] = fields[FIELD_STRIDES];
+            fields[FIELD_STRIDES].kind = VALUE_ABSENT;
+        }
+    }
     const Expr *annotations = NULL;
-    if (!has_no_data(elaborator, arguments->values) ||
-        !read_allocation_annotations(elaborator, arguments->values[FIELD_COUNT], &annotations))
+    if (!has_no_data(elaborator, fields) ||
+        !read_allocation_annotations(elaborator, fields[FIELD_COUNT], &annotations))
         return value_of_kind(VALUE_INVALID);
     const Buffer draft = {.origin = BUFFER_ALLOCATED, .scope = scope_name(arguments->variant)};
-    return define(elaborator, buffer_from_fields(elaborator, draft, arguments->values),
-                  annotations);
+    return define(elaborator, buffer_from_fields(elaborator, draft, fields), annotations);
 }
 
 static Value run_allocate(Elaborator *elaborator, const Arguments *arguments) {

@@ -13,6 +13,7 @@
 
 Value call_path(Elaborator *elaborator, Value path, Call *call);
 
+Value keyword_value(const Call *call, const char *name); // or VALUE_ABSENT
 bool has_keyword(const Call *call, const char *name);
 void put_first(Elaborator *elaborator, Call *call, Value argument);
 
@@ -68,8 +69,13 @@ BuiltinList buffer_methods(void);
 Value call_method(Elaborator *elaborator, const Call *call);
 Value read_attribute(Elaborator *elaborator, Value receiver, Text name, Span name_span);
 
-// A.sub[...]
-Value cut_view(Elaborator *elaborator, const Buffer *buffer, Value index);
+// Views of buffers (views.c).
+
+BuiltinList view_methods(void);
+
+// A.sub, which is a VALUE_CUTTER; and the subscript of any such value.
+Value sub_cutter(Elaborator *elaborator, const Buffer *buffer);
+Value cut_view(Elaborator *elaborator, Value cutter, Value index);
 
 // Layouts: how they are written (layouts.c), and what can be computed from them (tilings.c).
 

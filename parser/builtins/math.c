@@ -81,7 +81,7 @@ static const Expr *absolute(Context *context, const Expr *x) {
         return x;
     if (x->dtype.code != DTYPE_INT)
         return intrinsic(context, TEXT("fabs"), x);
-    const Expr *negated = fold_mul(context, x, fold_constant(context, x->dtype, -1));
+    const Expr *negated = fold_sub(context, fold_constant(context, x->dtype, 0), x);
     if (x->kind == EXPR_INT)
         return x->integer < 0 ? negated : x;
     const Expr *is_natural = fold_binary(context, EXPR_GE, x, fold_constant(context, x->dtype, 0));
@@ -199,7 +199,6 @@ static const Builtin ROWS[] = {
     {"floor", "x", run_rounding, ROUND_DOWN},
     {"floordiv", "a, b", run_operator, EXPR_FLOOR_DIV},
     {"floormod", "a, b", run_operator, EXPR_FLOOR_MOD},
-    {"fmod", "x, y", run_promoting, 0},
     {"if_then_else", "cond, t, f", run_if_then_else, 0},
     {"infinity", "dtype", run_extreme, INFINITE},
     {"isfinite", "x", run_class_test, IS_FINITE},

@@ -1,90 +1,11 @@
-// The attributes and methods of buffers and expressions: A.shape, A.view(...), x.astype(...).
+// The attributes and methods of buffers and expressions: A.shape, A.vload(...), x.astype(...).
 #include "ir/fold.h"
 #include "ir/layout/algebra.h"
-#include "ir/layout/view.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/frames.h"
 
 static const Buffer *receiver_of(const Arguments *arguments) {
     return value_buffer(arguments->call->receiver);
-}
-
-static Value declare_view(Elaborator *elaborator, Buffer *buffer) {
-    return buffer ? emit_buffer(elaborator, buffer, NULL) : value_of_kind(VALUE_INVALID);
-}
-
-static Value run_view(Elaborator *elaborator, const Arguments *arguments) {
-    View view = {.kind = (ViewKind)arguments->variant, .parent = receiver_of(arguments)};
-    const ValueList given = arguments->rest;
-    Value extents =
-        given.count == 1 ? given.items[0] : value_of_items(elaborator, VALUE_TUPLE, given);
-    DType dtype = VOID_DTYPE;
-    if (view.kind == VIEW_RESHAPE && (extents.kind == VALUE_STRING || extents.kind == VALUE_PATH)) {
-        if (!value_to_dtype(elaborator, extents, &dtype))
-            return value_of_kind(VALUE_INVALID);
-        view.kind = VIEW_REINTERPRET;
-        extents = value_of_dtype(elaborator, dtype);
-    }
-    if (!value_to_exprs(elaborator, extents, &view.arguments))
-        return value_of_kind(VALUE_INVALID);
-    if (view.kind != VIEW_PERMUTE && value_is_given(arguments->values[0])) {
-        view.layout = value_to_layout(elaborator, arguments->values[0]);
-        if (!view.layout)
-            return value_of_kind(VALUE_INVALID);
-    }
-    return declare_view(elaborator, view_derive(elaborator->context, &view));
-}
-
-static Value run_partition(Elaborator *elaborator, const Arguments *arguments) {
-    Context *context = elaborator->context;
-    ExprList counts;
-    if (!value_to_exprs(elaborator, arguments->values[0], &counts))
-        return value_of_kind(VALUE_INVALID);
-    const Expr *keyword =
-        expr_keyword(context, TEXT("num_tiles"), expr_sequence(context, EXPR_TUPLE, counts));
-    const View view = {VIEW_PARTITION, receiver_of(arguments), EXPR_LIST_OF(context, keyword),
-                       NULL};
-    return declare_view(elaborator, view_derive(context, &view));
-}
-
-// Gives VALUE_ABSENT for a slice that takes the whole axis.
-static Value cut_axis(Elaborator *elaborator, const Buffer *buffer, size_t axis, Value index) {
-    Context *context = elaborator->context;
-    if (index.kind != VALUE_SLICE) {
-        const Expr *position = value_to_index(elaborator, index, "an index");
-        return expr_is_invalid(position)
-                   ? value_of_expr(position)
-                   : declare_view(elaborator, view_select(context, buffer, axis, position));
-    }
-    const Value *parts = index.items.items;
-    if (value_is_given(parts[2]))
-        return refuse_without_python(elaborator, index.span, "a view with a step");
-    if (!value_is_given(parts[0]) && !value_is_given(parts[1]))
-        return value_of_kind(VALUE_ABSENT);
-    const Value bounds[] = {value_is_given(parts[0]) ? parts[0] : value_of_integer(0),
-                            value_is_given(parts[1]) ? parts[1]
-                                                     : value_of_expr(buffer->shape.items[axis])};
-    const Expr *range =
-        value_to_range(elaborator, value_of_items(elaborator, VALUE_TUPLE, (ValueList){bounds, 2}));
-    if (expr_is_invalid(range))
-        return value_of_expr(range);
-    return declare_view(elaborator,
-                        view_narrow(context, buffer, axis, range->range.min, range->range.extent));
-}
-
-Value cut_view(Elaborator *elaborator, const Buffer *buffer, Value index) {
-    note_loss(elaborator, "the view", elaborator->context->span);
-    const ValueList indices = value_items(&index);
-    if (indices.count > buffer->shape.count)
-        return refuse(elaborator, index.span, "'%.*s' has %zu axes, and is given %zu indices",
-                      TEXT_ARGS(buffer->name), buffer->shape.count, indices.count);
-    Value view = value_of_buffer(buffer);
-    for (size_t i = 0, axis = 0; i < indices.count && !value_is_invalid(view); i++) {
-        const Value next = cut_axis(elaborator, view.buffer, axis, indices.items[i]);
-        view = next.kind == VALUE_ABSENT ? view : next;
-        axis += indices.items[i].kind == VALUE_SLICE;
-    }
-    return view;
 }
 
 // An access of `dtype`: a scalar last index starts as many elements as fill it.
@@ -187,6 +108,7 @@ static Value run_offset_of(Elaborator *elaborator, const Arguments *arguments) {
     bool is_inner = true;
     if (!value_to_bool(elaborator, arguments->values[1], &is_inner))
         return value_of_kind(VALUE_INVALID);
+    note_loss(elaborator, "the call", arguments->call->span);
     const Expr *load = load_at(elaborator, buffer, arguments->values[0], NULL);
     const Expr *offset =
         op_call(context, op_with_role(OP_BUFFER_OFFSET), EXPR_LIST_OF(context, load));
@@ -206,12 +128,8 @@ static const Builtin METHODS[] = {
      0},
     {"byte_offset_of", "indices, inner=", run_offset_of, IN_BYTES},
     {"elem_offset_of", "indices, inner=", run_offset_of, IN_ELEMENTS},
-    {"local", "*shape, layout=", run_view, VIEW_LOCAL},
-    {"partition", "*, num_tiles", run_partition, 0},
-    {"permute", "*dims", run_view, VIEW_PERMUTE},
     {"ptr_to", "indices", run_pointer_to, 0},
     {"scope", "", run_scope, 0},
-    {"view", "*shape, layout=", run_view, VIEW_RESHAPE},
     {"vload", "begin, dtype=, predicate=", run_vload, 0},
     {"vstore", "begin, value, predicate=", run_vstore, 0},
 };
@@ -243,6 +161,7 @@ Value call_method(Elaborator *elaborator, const Call *call) {
     const Value receiver = call->receiver;
     const BuiltinList tables[] = {
         value_buffer(receiver) ? TABLE_OF(METHODS) : (BuiltinList){0},
+        value_buffer(receiver) ? view_methods() : (BuiltinList){0},
         value_is_expr(receiver, EXPR_LAYOUT) ? layout_methods() : (BuiltinList){0},
         receiver.kind == VALUE_EXPR ? TABLE_OF(EXPRESSION_METHODS) : (BuiltinList){0},
     };
@@ -292,7 +211,7 @@ static Value buffer_attribute(Elaborator *elaborator, const Buffer *buffer, Text
         return buffer->layout ? value_of_expr(expr_layout(context, buffer->layout))
                               : value_of_kind(VALUE_NONE);
     if (text_is(name, "sub"))
-        return (Value){.kind = VALUE_CUTTER, .buffer = buffer};
+        return sub_cutter(elaborator, buffer);
     return value_of_kind(VALUE_ABSENT);
 }
 

@@ -146,13 +146,6 @@ static Value run_allreduce(Elaborator *elaborator, const Arguments *arguments) {
     return value_of_kind(VALUE_NONE);
 }
 
-// The names of the launch's parameters are also an attribute of the kernel.
-static Value run_kernel_call(Elaborator *elaborator, const Arguments *arguments) {
-    note_loss(elaborator, "the call", arguments->call->span);
-    return call_named(elaborator, arguments->call, "call_packed", arguments->rest,
-                      (KeywordList){0});
-}
-
 static Value run_compute_scope(Elaborator *elaborator, const Arguments *arguments) {
     const Value pair[] = {value_of_text(TEXT("compute_scope")), arguments->values[0]};
     return open_attributes(elaborator, NULL, (ValueList){pair, COUNT_OF(pair)});
@@ -266,7 +259,6 @@ static const Builtin ROWS[] = {
     {"Lambda", "parameter_types, function, ret_type=", run_lambda, 0},
     {"Tensor", ANYTHING, run_tensor, 0},
     {"alloc_tensor", ANYTHING, run_new_tensor, BUFFER_ALLOCATED},
-    {"call_ffi_kernel", "*args, launch_params, ret_ty=", run_kernel_call, 0},
     {"compute_scope", "name", run_compute_scope, 0},
     {"cuda.KernelAttributes", "**options", run_record, 0},
     {"cuda.LaunchConfig", "grid, block, cluster=, **options", run_record, 3},

@@ -1,4 +1,6 @@
 // Finds what a dotted name means when it is called or subscripted.
+#include <ctype.h>
+
 #include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/spellings.h"
@@ -27,11 +29,15 @@ static const Builtin *find_builtin(Text name) {
     return NULL;
 }
 
-bool has_keyword(const Call *call, const char *name) {
+Value keyword_value(const Call *call, const char *name) {
     for (size_t i = 0; i < call->keywords.count; i++)
         if (text_is(call->keywords.items[i].name, name))
-            return true;
-    return false;
+            return call->keywords.items[i].value;
+    return value_of_kind(VALUE_ABSENT);
+}
+
+bool has_keyword(const Call *call, const char *name) {
+    return keyword_value(call, name).kind != VALUE_ABSENT;
 }
 
 void put_first(Elaborator *elaborator, Call *call, Value argument) {
@@ -137,9 +143,32 @@ static void warn_if_misspelt(Elaborator *elaborator, const Call *call) {
                        TEXT_ARGS(call->name), did_you_mean(elaborator->context, &suggestion));
 }
 
+// T.ptx.SINK stands for an operand that an instruction discards. TVM prints the call without it,
+// and with its place in a last string: "s0,s2".
+static void mark_sinks(Elaborator *elaborator, Call *call) {
+    ValueVector kept = {0};
+    Text marks = TEXT("");
+    for (size_t i = 0; i < call->positional.count; i++) {
+        const Value operand = call->positional.items[i];
+        if (operand.kind == VALUE_STRING)
+            return;
+        if (operand.kind == VALUE_PATH && text_is(operand.text, "ptx.SINK"))
+            marks = arena_format(elaborator->arena, "%.*s,s%zu", TEXT_ARGS(marks), i);
+        else
+            VECTOR_PUSH(elaborator->arena, &kept, operand);
+    }
+    if (marks.length == 0)
+        return;
+    note_loss(elaborator, "the call", call->span);
+    VECTOR_PUSH(elaborator->arena, &kept, value_of_text(text_after(marks, 1)));
+    call->positional = LIST_OF(ValueList, kept);
+}
+
 // A call that is in none of TVM's tables is carried as it is written.
-static Value call_foreign(Elaborator *elaborator, const Call *call) {
+static Value call_foreign(Elaborator *elaborator, Call *call) {
     Context *context = elaborator->context;
+    if (text_starts_with(call->name, "ptx"))
+        mark_sinks(elaborator, call);
     const ExprList operands = carried_operands(elaborator, call);
     const Op *op = op_find_tilelang(call->name, operands);
     if (!op) {
@@ -197,7 +226,7 @@ Value call_path(Elaborator *elaborator, Value path, Call *call) {
         refuse_value(elaborator, path, "a function");
         return value_of_kind(VALUE_INVALID);
     }
-    if (path.space == SPACE_SCRIPT && text_is(path.text, "call_tir") &&
+    if ((path.space == SPACE_SCRIPT || path.space == SPACE_API) && text_is(path.text, "call_tir") &&
         call->positional.count > 0 && call->positional.items[0].kind == VALUE_PATH) {
         call->positional.count--;
         return call_path(elaborator, *call->positional.items++, call);
@@ -254,6 +283,21 @@ static Value call_with_brackets(Elaborator *elaborator, Value path, Value index)
     return call_path(elaborator, path, &call);
 }
 
+// T.ptx["ld.shared::cta.b32"] names an instruction that attributes cannot spell.
+static Value subscript_ptx(Elaborator *elaborator, Value index) {
+    Text name = TEXT("");
+    if (!value_to_text(elaborator, index, &name))
+        return value_of_kind(VALUE_INVALID);
+    bool is_instruction = name.length > 0;
+    for (size_t i = 0; i < name.length; i++)
+        is_instruction &= isalnum((unsigned char)name.bytes[i]) || name.bytes[i] == '_' ||
+                          name.bytes[i] == '.' || name.bytes[i] == ':';
+    if (!is_instruction)
+        return refuse(elaborator, index.span, "expected the name of a PTX instruction");
+    return value_of_path(SPACE_SCRIPT,
+                         arena_format(elaborator->arena, "ptx[\"%.*s\"]", TEXT_ARGS(name)));
+}
+
 Value subscript_path(Elaborator *elaborator, Value path, Value index) {
     DType dtype;
     const bool in_script = path.space == SPACE_SCRIPT;
@@ -267,6 +311,8 @@ Value subscript_path(Elaborator *elaborator, Value path, Value index) {
     if (in_script &&
         (text_is(path.text, "Buffer") || text_is(path.text, "Ptr") || text_is(path.text, "Tuple")))
         return call_with_brackets(elaborator, path, index);
+    if (in_script && text_is(path.text, "ptx"))
+        return subscript_ptx(elaborator, index);
     if (path_is_dtype(path, &dtype)) {
         const Value parts[] = {path, index};
         return value_of_items(elaborator, VALUE_ARRAY,

@@ -83,6 +83,33 @@ static Value run_llvm_lookup(Elaborator *elaborator, const Arguments *arguments)
                                                                   : value_of_kind(VALUE_INVALID);
 }
 
+// A load of a vector is printed with its destinations first, and then has no result.
+static Value run_global_load(Elaborator *elaborator, const Arguments *arguments) {
+    const ValueList destinations = value_items(&arguments->values[0]);
+    Call call = *arguments->call;
+    if (value_is_given(arguments->values[0])) {
+        ValueVector all = {0};
+        for (size_t i = 0; i < destinations.count; i++)
+            VECTOR_PUSH(elaborator->arena, &all, destinations.items[i]);
+        for (size_t i = 0; i < arguments->rest.count; i++)
+            VECTOR_PUSH(elaborator->arena, &all, arguments->rest.items[i]);
+        if (!value_is_given(arguments->values[1]))
+            return refuse(elaborator, call.span, "a load with dst needs vec, such as \"v2\"");
+        VECTOR_PUSH(elaborator->arena, &all, arguments->values[1]);
+        VECTOR_PUSH(elaborator->arena, &all, value_of_integer((int64_t)destinations.count));
+        call.positional = LIST_OF(ValueList, all);
+        call.keywords = (KeywordList){0};
+        note_loss(elaborator, "the call", call.span);
+    }
+    return call_intrinsic(elaborator, op_find(call.name), &call);
+}
+
+// The methods of a profiler are the functions of T.cuda.iket.
+static Value run_profiler(Elaborator *elaborator, const Arguments *arguments) {
+    note_loss(elaborator, "the call", arguments->call->span);
+    return value_of_path(SPACE_SCRIPT, TEXT("cuda.iket"));
+}
+
 #define REDUCTION_PARAMETERS "value, *rest, **options"
 
 static const Builtin ROWS[] = {
@@ -91,6 +118,8 @@ static const Builtin ROWS[] = {
     {"cuda.cta_max", REDUCTION_PARAMETERS, run_reduction, 0},
     {"cuda.cta_min", REDUCTION_PARAMETERS, run_reduction, 0},
     {"cuda.cta_sum", REDUCTION_PARAMETERS, run_reduction, 0},
+    {"cuda.iket.IketProfiler", "", run_profiler, 0},
+    {"cuda.ldg", "*args, dst=, vec=", run_global_load, 0},
     {"cuda.warp_max", REDUCTION_PARAMETERS, run_reduction, 0},
     {"cuda.warp_min", REDUCTION_PARAMETERS, run_reduction, 0},
     {"cuda.warp_sum", REDUCTION_PARAMETERS, run_reduction, 0},

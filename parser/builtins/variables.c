@@ -90,6 +90,20 @@ static Value run_var(Elaborator *elaborator, const Arguments *arguments) {
     return free_variable(elaborator, name, type);
 }
 
+static Value run_te_var(Elaborator *elaborator, const Arguments *arguments) {
+    Arguments typed = *arguments;
+    if (!value_is_given(typed.values[1]))
+        typed.values[1] = value_of_dtype(elaborator, INT32_DTYPE);
+    return run_var(elaborator, &typed);
+}
+
+static Value run_scalar_type(Elaborator *elaborator, const Arguments *arguments) {
+    DType dtype = VOID_DTYPE;
+    return value_to_dtype(elaborator, arguments->values[0], &dtype)
+               ? value_of_dtype(elaborator, dtype)
+               : value_of_kind(VALUE_INVALID);
+}
+
 static Value run_constant(Elaborator *elaborator, const Arguments *arguments) {
     const int place = arguments->variant == DTYPE_SECOND;
     const Value value = arguments->values[1 - place];
@@ -122,6 +136,7 @@ static Value run_meta_var(Elaborator *elaborator, const Arguments *arguments) {
 static const Builtin ROWS[] = {
     {"FloatImm", "dtype, value", run_constant, DTYPE_FIRST},
     {"IntImm", "dtype, value", run_constant, DTYPE_FIRST},
+    {"PrimType", "dtype", run_scalar_type, 0},
     {"StringImm", "value", run_string, 0},
     {"TensorMap", "", run_tensor_map, 0},
     {"Tuple", "*fields", run_tuple, 0},
@@ -131,6 +146,7 @@ static const Builtin ROWS[] = {
     {"handle", "dtype=, storage_scope=, *, scope=, is_size_var=", run_handle, 0},
     {"meta_var", "value", run_meta_var, 0},
     {"ptr", "dtype, storage_scope=, *, scope=, is_size_var=", run_handle, 0},
+    {"te_var", "name=, dtype=", run_te_var, DTYPE_SECOND},
     {"var", "dtype, name=", run_var, DTYPE_FIRST},
 };
 

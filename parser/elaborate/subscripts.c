@@ -247,7 +247,7 @@ Value apply_subscript(Elaborator *elaborator, Value base, Value index) {
     if (base.kind == VALUE_DICT)
         return subscript_dict(elaborator, base.items, index);
     if (base.kind == VALUE_CUTTER)
-        return cut_view(elaborator, base.buffer, index);
+        return cut_view(elaborator, base, index);
     if (base.kind == VALUE_PATH)
         return subscript_path(elaborator, base, index);
     if (base.kind == VALUE_EXPR && expr_calls(base.expr, OP_METADATA))

@@ -42,7 +42,7 @@ typedef enum {
     VALUE_LET,     // items, of one: the annotation T.let[x]
     VALUE_ARRAY,   // items, of two: the annotation T.float32[shape]
     VALUE_PRODUCT, // items: the annotation T.Tuple(...)
-    VALUE_CUTTER,  // buffer: A.sub, whose subscripts cut a view out of it
+    VALUE_CUTTER,  // items: A.sub or A.tile(...), whose subscripts cut a view out of A
 } ValueKind;
 
 typedef enum {

@@ -1,5 +1,5 @@
 #include "ir/verify.h"
-#include "tests/support/script.h"
+#include "tests/support/cases.h"
 
 static const Function *with_body(const Function *function, const Stmt *first, const Stmt *second) {
     Arena *arena = &test_context()->arena;
@@ -55,4 +55,24 @@ Test(verify, only_warns_of_what_nothing_supplies) {
     warn_if_ill_formed(test_context(), function);
     assert_text(test_messages(), "warning: 'k' is used, but neither a statement nor the signature "
                                  "gives it a value\n");
+}
+
+static const char *warnings_about(const char *body) {
+    warn_if_ill_formed(test_context(), test_parse(kernel_of(
+                                           "@T.prim_func(s_tir=True)\ndef f(p: T.handle):", body)));
+    return test_messages();
+}
+
+Test(verify, asks_no_value_of_what_nothing_evaluates) {
+    assert_text(warnings_about("n, i = T.int32(), T.int32()\n"
+                               "early = T.Buffer((4,))\n"
+                               "T.attr(early, 'storage_alignment', 64)\n"
+                               "A = T.decl_buffer((n * 4, 8), data=p)\n"
+                               "with T.sblock('b'):\n"
+                               "    T.reads(A[i, 0])\n"
+                               "    A[0, 0] = 0"),
+                "");
+    assert_text(
+        warnings_about("n = T.int32()\nA = T.decl_buffer((8, n), data=p)"),
+        "warning: 'n' is used, but neither a statement nor the signature gives it a value\n");
 }

@@ -26,6 +26,7 @@ Test(tables, of_builtins_are_sorted) {
     for (size_t i = 0; i < script_table_count(); i++)
         check_builtins(script_table(i));
     check_builtins(buffer_methods());
+    check_builtins(view_methods());
     check_builtins(layout_methods());
     check_builtins(python_builtins());
 }
@@ -93,4 +94,22 @@ Test(intrinsics, are_carried_when_unknown) {
     assert_text(test_diagnose(kernel_of(HEAD, "T.my_vendor.spin(n)")), "");
     assert_text(test_diagnose(kernel_of(HEAD, "T.sigmiod(x)")),
                 "3:5: warning: T.sigmiod is not known; did you mean 'sigmoid'?\n");
+}
+
+Test(intrinsics, take_the_arguments_of_their_python_functions) {
+    expect_printed(
+        "@T.prim_func\ndef f(A: T.Buffer((4,), \"uint8\"), v: T.int8x4):",
+        CASES({"A[0] = T.ceildiv(A[1], A[2])", "A[0] = (A[1] + A[2] - T.uint8(1)) // A[2]"},
+              {"T.evaluate(T.dp4a(v, v))", "T.dp4a(\"int32\", v, v, 0)"},
+              {"T.tile.reduce_negate(A[0], A, 'sum', [0], True)",
+               "T.tile.reduce_negate(A[0], A[0:4], [0], True, I.Op(\"tirx.tile.sum\"))"},
+              {"T.cuda.ldg(A.data, 'int32', dst=(A.data, A.data), vec='v2')",
+               "T.cuda.ldg(A.data, A.data, A.data, \"int32\", \"v2\", 2)"}));
+}
+
+Test(intrinsics, of_ptx_are_named_by_attributes_or_a_string) {
+    expect_printed(HEAD, CASES({"T.ptx[\"ld.shared::cta.2d\"](n)", NULL},
+                               {"T.ptx.mov.b64(T.ptx.SINK, x, T.ptx.SINK, n)",
+                                "T.ptx.mov.b64(x, n, \"s0,s2\")"}));
+    expect_refused(HEAD, CASES({"T.ptx['a\"](); b'](n)", "the name of a PTX instruction"}));
 }
