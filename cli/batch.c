@@ -112,11 +112,16 @@ static void deliver(Queue *queue, size_t index, Job *job, Status status) {
     pthread_mutex_unlock(&queue->lock);
 }
 
+static size_t wanted_threads(const Options *options) {
+    return options->jobs > 0 ? options->jobs : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 static void *serve(void *argument) {
     Queue *queue = argument;
     for (size_t i = 0; (i = queue->taken++) < queue->inputs.count;) {
         Job job;
         const bool opened = job_read(&job, queue->options, queue->inputs.items[i].path);
+        job.threads = queue->inputs.count == 1 ? wanted_threads(queue->options) : 1;
         const bool excused = !opened && is_plain_python(&job);
         if (excused)
             reader_retract(&job.reader, (ReportMark){0});
@@ -128,9 +133,7 @@ static void *serve(void *argument) {
 }
 
 static size_t thread_count(const Queue *queue) {
-    size_t count = queue->options->jobs;
-    if (count == 0 && queue->inputs.count > 1)
-        count = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    size_t count = wanted_threads(queue->options);
     if (count > queue->inputs.count)
         count = queue->inputs.count;
     return count < MOST_THREADS ? count : MOST_THREADS;

@@ -81,7 +81,7 @@ static void format_file(Job *job, void *state) {
     FormatCounts counts = {0};
     if (reader->document)
         counts = format_document(reader, &job->out,
-                                 (FormatOptions){replaces_files(options), options->to, options->migrate});
+                                 (FormatOptions){replaces_files(options), options->to, options->migrate, job->threads});
     else
         write_text(&job->out, writer_text(&job->input));
     if (reader->document && replaces_files(options) && !reader_failed(reader))

@@ -14,6 +14,7 @@ typedef struct {
     const char *name;    // as messages give it
     bool keeps_result;   // though an error was reported
     bool is_brief;       // kernels that are left alone are counted, and not named
+    size_t threads;      // that it may use, when there is no other file to give them
     Writer input;        // the bytes of the file
     size_t lines_before; // of a stage of a log
     Reader reader;       // report to reader.context

@@ -5,6 +5,7 @@
 #include "source/format.h"
 
 #include "ir/support/lines.h"
+#include "source/ahead.h"
 #include "source/imports.h"
 #include "source/readback.h"
 #include "source/rewrite.h"
@@ -19,6 +20,7 @@ typedef struct {
     Reader *reader;
     FormatOptions options;
     Rewrite rewrite; // its `kept` leads to objections
+    PrintQueue *queue;
     FormatCounts counts;
     bool python_has_type_parameters;
     bool dialect_stays;   // some kernel is kept in another dialect
@@ -137,15 +139,18 @@ static ScriptNeeds print_kernel(void *state, const Definition *definition, Write
     Formatter *formatter = state;
     Reader *reader = formatter->reader;
     const ReportMark mark = reader_mark(reader);
-    const Kernel kernel = reader_kernel(reader, definition);
-    if (kernel.needs_python && formatter->options.replaces_file)
-        keep_for_error(formatter, definition, mark);
-    if (!kernel.function)
-        return (ScriptNeeds){0};
-
     const size_t start = out->length;
-    options.comments = &kernel.comments;
-    const ScriptNeeds needs = print_function(&reader->context, out, kernel.function, &options);
+    Kernel kernel = {0};
+    ScriptNeeds needs = {0};
+    if (!take_printed(formatter->queue, definition, out, &needs)) {
+        kernel = reader_kernel(reader, definition);
+        if (kernel.needs_python && formatter->options.replaces_file)
+            keep_for_error(formatter, definition, mark);
+        if (!kernel.function)
+            return needs;
+        options.comments = &kernel.comments;
+        needs = print_function(&reader->context, out, kernel.function, &options);
+    }
     if (formatter->options.replaces_file && !options.strict && reader_error_since(reader, mark))
         keep_for_error(formatter, definition, mark);
     else if (formatter->options.replaces_file)
@@ -187,7 +192,7 @@ static bool write_round(Formatter *formatter, Writer *out) {
     const size_t kept = formatter->rewrite.kept.count;
     formatter->counts = (FormatCounts){0};
     out->length = 0;
-    rewrite_document(reader, out, &formatter->rewrite);
+    rewrite_on_threads(reader, out, &formatter->rewrite, formatter->options.jobs, &formatter->queue);
     if (formatter->options.replaces_file && !reader_failed(reader) &&
         formatter->rewrite.kept.count == kept)
         read_back(formatter, out);

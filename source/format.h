@@ -15,6 +15,8 @@ typedef struct {
 
     // Go ahead where only the dialect or the imports stand in the way, and mend those.
     bool migrates;
+
+    size_t jobs; // threads; 0 is 1
 } FormatOptions;
 
 // Of kernels. Without `replaces_file`, all that were printed count as changed.
