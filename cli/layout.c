@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/chart/sheet.h"
+#include "analysis/chart/table.h"
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/messages.h"
@@ -16,48 +16,48 @@ typedef struct {
     Suggestion name; // of the buffer that is wanted
     Text function;   // that is being searched
     PointerMap seen;
-    VECTOR(Sheet) sheets;
-} Album;
+    VECTOR(ChartTable) tables;
+} ChartList;
 
-static void add_sheet(Album *album, const Buffer *buffer, Text title) {
-    Reader *reader = &album->job->reader;
-    const bool banks = album->job->options->banks;
+static void add_table(ChartList *charts, const Buffer *buffer, Text title) {
+    Reader *reader = &charts->job->reader;
+    const bool banks = charts->job->options->banks;
     const Chart *chart = chart_new(&reader->context, buffer, title);
     if (chart && banks && !chart_is_of_memory(chart))
         report_error(&reader->context, buffer->span,
                      "%.*s has no banks: it runs along %.*s, and not only through memory",
                      TEXT_ARGS(title), TEXT_ARGS(chart->axes.items[0].name));
     else if (chart)
-        VECTOR_PUSH(&reader->lasting.arena, &album->sheets,
-                    sheet_of(&reader->lasting.arena, chart, banks));
+        VECTOR_PUSH(&reader->lasting.arena, &charts->tables,
+                    chart_table(&reader->lasting.arena, chart, banks));
 }
 
-static void write_album(const Album *album) {
-    Writer *out = &album->job->out;
-    if (album->job->options->svg) {
-        print_sheets_svg(out, album->sheets.items, album->sheets.count);
+static void write_album(const ChartList *charts) {
+    Writer *out = &charts->job->out;
+    if (charts->job->options->svg) {
+        print_charts_svg(out, charts->tables.items, charts->tables.count);
         return;
     }
-    for (size_t i = 0; i < album->sheets.count; i++) {
+    for (size_t i = 0; i < charts->tables.count; i++) {
         write_string(out, i > 0 ? "\n" : "");
-        print_sheet_table(out, &album->sheets.items[i]);
+        print_chart_table(out, &charts->tables.items[i]);
     }
 }
 
 // A buffer in a file.
 
 static void consider_buffer(Visitor *visitor, const Buffer *buffer) {
-    Album *album = (Album *)visitor;
-    Reader *reader = &album->job->reader;
-    if (pointer_map_get(&album->seen, buffer))
+    ChartList *charts = (ChartList *)visitor;
+    Reader *reader = &charts->job->reader;
+    if (pointer_map_get(&charts->seen, buffer))
         return;
-    pointer_map_put(&reader->context.arena, &album->seen, buffer, buffer);
-    if (text_equal(buffer->name, album->name.word))
-        add_sheet(album, buffer,
+    pointer_map_put(&reader->context.arena, &charts->seen, buffer, buffer);
+    if (text_equal(buffer->name, charts->name.word))
+        add_table(charts, buffer,
                   arena_format(&reader->context.arena, "%.*s in %.*s", TEXT_ARGS(buffer->name),
-                               TEXT_ARGS(album->function)));
+                               TEXT_ARGS(charts->function)));
     else
-        suggestion_offer(&album->name, arena_text(&reader->lasting.arena, buffer->name));
+        suggestion_offer(&charts->name, arena_text(&reader->lasting.arena, buffer->name));
 }
 
 // A free buffer has no definition for the walk to meet.
@@ -68,21 +68,21 @@ static bool consider_use(Visitor *visitor, const Expr *expr) {
 }
 
 static void chart_buffers(Job *job, void *state) {
-    Album *album = state;
+    ChartList *charts = state;
     Reader *reader = &job->reader;
     if (!reader_require_kernel(reader))
         return;
     for (size_t i = 0; i < reader->kernels.count; i++) {
         const Function *function = reader_kernel(reader, reader->kernels.items[i]).function;
-        album->function = reader->kernels.items[i]->name;
-        album->seen = (PointerMap){0};
+        charts->function = reader->kernels.items[i]->name;
+        charts->seen = (PointerMap){0};
         if (function)
-            visit_function(&album->visitor, function);
+            visit_function(&charts->visitor, function);
     }
-    if (album->sheets.count == 0 && !reader_failed(reader))
+    if (charts->tables.count == 0 && !reader_failed(reader))
         report_error(&reader->context, (Span){0}, "there is no buffer named '%.*s'%s",
-                     TEXT_ARGS(album->name.word), did_you_mean(&reader->context, &album->name));
-    write_album(album);
+                     TEXT_ARGS(charts->name.word), did_you_mean(&reader->context, &charts->name));
+    write_album(charts);
 }
 
 // A layout on the command line.
@@ -153,7 +153,7 @@ static void chart_expression(Job *job, void *state) {
     const Buffer *buffer = buffer_new(context, &fields);
     if (reader_failed(&job->reader))
         return;
-    add_sheet(state, buffer, TEXT("layout"));
+    add_table(state, buffer, TEXT("layout"));
     write_album(state);
 }
 
@@ -166,13 +166,13 @@ Status run_layout(const Options *options) {
     if (operands.count == 1 && access(operands.items[0], F_OK) == 0)
         return fail(options, "after the file '%s', name one of its buffers", operands.items[0]);
     Job job;
-    Album album = {.visitor = {.expr = consider_use, .buffer = consider_buffer}, .job = &job};
+    ChartList charts = {.visitor = {.expr = consider_use, .buffer = consider_buffer}, .job = &job};
     if (operands.count == 1) {
         job_open_text(&job, options, "<layout>", text_of(operands.items[0]));
-        job_run(&job, chart_expression, &album);
+        job_run(&job, chart_expression, &charts);
     } else if (job_open(&job, options, operands.items[0])) {
-        album.name.word = text_of(operands.items[1]);
-        job_run(&job, chart_buffers, &album);
+        charts.name.word = text_of(operands.items[1]);
+        job_run(&job, chart_buffers, &charts);
     }
     return job_finish(&job);
 }

@@ -250,6 +250,11 @@ Var *var_new(Context *context, Text name, Type type);
 ExprList expr_list_copy(Context *context, const Expr *const *items, size_t count);
 
 const Expr *expr_invalid(Context *context);
+
+// Reports an error at the context's span, and returns an EXPR_INVALID.
+const Expr *expr_refuse(Context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 const Expr *expr_int(Context *context, DType dtype, int64_t value);
 const Expr *expr_bool(Context *context, bool value);
 const Expr *expr_float(Context *context, DType dtype, double value);

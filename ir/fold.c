@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "ir/expr/node.h"
 #include "ir/scalar.h"
 
 const Expr *fold_integer(Context *context, int64_t value) {
@@ -37,7 +36,7 @@ static const Expr *cast_scalar(Context *context, DType dtype, const Expr *operan
     if (dtype_is_float(dtype))
         return expr_float(context, dtype, operand->real);
     if (!(fabs(operand->real) < 0x1p63))
-        return node_refuse(context, "%g does not fit in %s", operand->real, dtype_name(dtype).text);
+        return expr_refuse(context, "%g does not fit in %s", operand->real, dtype_name(dtype).text);
     return fold_constant(context, dtype, (int64_t)operand->real);
 }
 
@@ -109,7 +108,7 @@ typedef enum {
     COMPUTE,
     DIVIDES_BY_ZERO,
     SHIFTS_TOO_FAR
-} Outcome;
+} Folding;
 
 static bool is_value(const Expr *expr, int value) {
     return expr_is_int(expr, value) || (expr->kind == EXPR_FLOAT && expr->real == value);
@@ -123,7 +122,7 @@ static bool is_computable(const Expr *left, const Expr *right) {
            left->dtype.code == DTYPE_FLOAT && left->dtype.bits >= 32;
 }
 
-static Outcome product_outcome(const Expr *left, const Expr *right) {
+static Folding product_outcome(const Expr *left, const Expr *right) {
     if (is_value(left, 1) || is_value(left, 0))
         return is_value(left, 1) ? GIVE_RIGHT : GIVE_LEFT;
     if (is_value(right, 1) || is_value(right, 0))
@@ -131,7 +130,7 @@ static Outcome product_outcome(const Expr *left, const Expr *right) {
     return KEEP_NODE;
 }
 
-static Outcome arithmetic_outcome(ExprKind kind, const Expr *left, const Expr *right) {
+static Folding arithmetic_outcome(ExprKind kind, const Expr *left, const Expr *right) {
     const bool divides = kind == EXPR_DIV || kind == EXPR_FLOOR_DIV;
     if (divides && is_value(right, 0))
         return DIVIDES_BY_ZERO;
@@ -146,7 +145,7 @@ static Outcome arithmetic_outcome(ExprKind kind, const Expr *left, const Expr *r
     return is_value(right, 0) ? GIVE_LEFT : KEEP_NODE;
 }
 
-static Outcome remainder_outcome(ExprKind kind, const Expr *left, const Expr *right) {
+static Folding remainder_outcome(ExprKind kind, const Expr *left, const Expr *right) {
     const bool constants = left->kind == EXPR_INT && right->kind == EXPR_INT;
     if (expr_is_int(right, 0))
         return DIVIDES_BY_ZERO;
@@ -158,7 +157,7 @@ static Outcome remainder_outcome(ExprKind kind, const Expr *left, const Expr *ri
     return expr_is_int(left, 0) || expr_is_int(right, 1) ? GIVE_ZERO : KEEP_NODE;
 }
 
-static Outcome bitwise_outcome(ExprKind kind, const Expr *left, const Expr *right) {
+static Folding bitwise_outcome(ExprKind kind, const Expr *left, const Expr *right) {
     if (!dtype_is_index(left->dtype) || right->kind != EXPR_INT)
         return KEEP_NODE;
     const bool shifts = kind == EXPR_SHIFT_LEFT || kind == EXPR_SHIFT_RIGHT;
@@ -169,7 +168,7 @@ static Outcome bitwise_outcome(ExprKind kind, const Expr *left, const Expr *righ
     return shifts && right->integer == 0 ? GIVE_LEFT : KEEP_NODE;
 }
 
-static Outcome logical_outcome(ExprKind kind, const Expr *left, const Expr *right) {
+static Folding logical_outcome(ExprKind kind, const Expr *left, const Expr *right) {
     const int64_t neutral = kind == EXPR_AND;
     if (left->dtype.code != DTYPE_BOOL)
         return KEEP_NODE;
@@ -180,7 +179,7 @@ static Outcome logical_outcome(ExprKind kind, const Expr *left, const Expr *righ
     return KEEP_NODE;
 }
 
-static Outcome outcome(ExprKind kind, const Expr *left, const Expr *right) {
+static Folding outcome(ExprKind kind, const Expr *left, const Expr *right) {
     const bool chooses = kind == EXPR_MIN || kind == EXPR_MAX;
     if (!expr_is_constant(left) && !expr_is_constant(right)) {
         const bool same = chooses && left->kind == EXPR_VAR && expr_same(left, right);
@@ -227,9 +226,9 @@ const Expr *fold_binary(Context *context, ExprKind kind, const Expr *left, const
     case COMPUTE:
         return compute(context, kind, left, right);
     case DIVIDES_BY_ZERO:
-        return node_refuse(context, "division by zero");
+        return expr_refuse(context, "division by zero");
     case SHIFTS_TOO_FAR:
-        return node_refuse(context, "%s cannot be shifted by %" PRId64 " bits",
+        return expr_refuse(context, "%s cannot be shifted by %" PRId64 " bits",
                            dtype_name(left->dtype).text, right->integer);
     }
     return expr_binary(context, kind, left, right);

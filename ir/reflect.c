@@ -1,6 +1,6 @@
-// Each kind of node offers its fields in order to a Search, which keeps the one that was asked for.
-// That costs a few stores for each field passed over, and spares the recursive walks that call it
-// from holding an array of fields in every frame.
+// Each kind of node offers its fields in order to a FieldSearch, which keeps the one that was asked
+// for. That costs a few stores for each field passed over, and spares the recursive walks that call
+// it from holding an array of fields in every frame.
 #include "ir/reflect.h"
 
 #include "ir/op/op.h"
@@ -8,10 +8,10 @@
 typedef struct {
     size_t wanted, offered;
     Field *found;
-} Search;
+} FieldSearch;
 
 // Returns where the field's value goes, or NULL if it is not the one wanted.
-static Field *offer(Search *search, const char *name, FieldKind kind, bool is_default) {
+static Field *offer(FieldSearch *search, const char *name, FieldKind kind, bool is_default) {
     if (search->offered++ != search->wanted)
         return NULL;
     *search->found = (Field){.name = name, .kind = kind, .is_default = is_default};
@@ -19,51 +19,52 @@ static Field *offer(Search *search, const char *name, FieldKind kind, bool is_de
 }
 
 // Marks the field that was offered last.
-static void mark_defining(Search *search, bool defines) {
+static void mark_defining(FieldSearch *search, bool defines) {
     if (search->offered == search->wanted + 1)
         search->found->defines = defines;
 }
 
-static void mark_default(Search *search, bool is_default) {
+static void mark_default(FieldSearch *search, bool is_default) {
     if (search->offered == search->wanted + 1)
         search->found->is_default = is_default;
 }
 
-static void offer_flag(Search *search, const char *name, bool value) {
+static void offer_flag(FieldSearch *search, const char *name, bool value) {
     if (offer(search, name, FIELD_FLAG, !value))
         search->found->integer = value;
 }
 
-static void offer_integer(Search *search, const char *name, int64_t value) {
+static void offer_integer(FieldSearch *search, const char *name, int64_t value) {
     if (offer(search, name, FIELD_INTEGER, false))
         search->found->integer = value;
 }
 
-static void offer_text(Search *search, const char *name, FieldKind kind, Text text) {
+static void offer_text(FieldSearch *search, const char *name, FieldKind kind, Text text) {
     if (offer(search, name, kind, false))
         search->found->text = text;
 }
 
-static void offer_text_or(Search *search, const char *name, Text text, const char *usual) {
+static void offer_text_or(FieldSearch *search, const char *name, Text text, const char *usual) {
     offer_text(search, name, FIELD_TEXT, text);
     mark_default(search, text_is(text, usual));
 }
 
-static void offer_word(Search *search, const char *name, const char *word) {
+static void offer_word(FieldSearch *search, const char *name, const char *word) {
     offer_text(search, name, FIELD_WORD, text_of(word));
 }
 
-static void offer_dtype(Search *search, DType dtype) {
+static void offer_dtype(FieldSearch *search, DType dtype) {
     if (offer(search, "dtype", FIELD_DTYPE, false))
         search->found->dtype = dtype;
 }
 
-static void offer_node(Search *search, const char *name, NodeClass class, const void *address) {
+static void offer_node(FieldSearch *search, const char *name, NodeClass class,
+                       const void *address) {
     if (offer(search, name, FIELD_NODE, !address))
         search->found->node = node_of(class, address);
 }
 
-static void offer_list(Search *search, const char *name, NodeClass class, const void *items,
+static void offer_list(FieldSearch *search, const char *name, NodeClass class, const void *items,
                        size_t count) {
     if (!offer(search, name, FIELD_LIST, count == 0))
         return;
@@ -72,32 +73,32 @@ static void offer_list(Search *search, const char *name, NodeClass class, const 
     search->found->list.class = class;
 }
 
-static void offer_expr(Search *search, const char *name, const Expr *expr) {
+static void offer_expr(FieldSearch *search, const char *name, const Expr *expr) {
     offer_node(search, name, NODE_EXPR, expr);
 }
 
-static void offer_exprs(Search *search, const char *name, ExprList exprs) {
+static void offer_exprs(FieldSearch *search, const char *name, ExprList exprs) {
     offer_list(search, name, NODE_EXPR, exprs.items, exprs.count);
 }
 
 // T.evaluate(0) is how a body that is empty is written.
-static void offer_body(Search *search, const char *name, StmtList body) {
+static void offer_body(FieldSearch *search, const char *name, StmtList body) {
     const bool empty = body.count == 1 && stmt_is_no_op(body.items[0]);
     offer_list(search, name, NODE_STMT, body.items, empty ? 0 : body.count);
 }
 
-static void offer_new_var(Search *search, const Var *var) {
+static void offer_new_var(FieldSearch *search, const Var *var) {
     offer_node(search, "var", NODE_VAR, var);
     mark_defining(search, true);
 }
 
-static void offer_new_symbols(Search *search, const char *name, NodeClass class, const void *items,
-                              size_t count) {
+static void offer_new_symbols(FieldSearch *search, const char *name, NodeClass class,
+                              const void *items, size_t count) {
     offer_list(search, name, class, items, count);
     mark_defining(search, true);
 }
 
-static void offer_call(Search *search, const Expr *call) {
+static void offer_call(FieldSearch *search, const Expr *call) {
     offer_word(search, "op", call->call.op->name);
     offer_flag(search, "in_module", call->call.op->role == OP_FUNCTION);
     offer_exprs(search, "arguments", call->call.arguments);
@@ -106,8 +107,14 @@ static void offer_call(Search *search, const Expr *call) {
                  !call->call.type || type_equal(*call->call.type, type_of_dtype(call->dtype)));
 }
 
-static void offer_compound_expr(Search *search, const Expr *expr) {
+static void offer_compound_expr(FieldSearch *search, const Expr *expr) {
     switch (expr->kind) {
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_CAST:
+    case EXPR_BROADCAST:
+        offer_expr(search, "operand", expr->operand);
+        break;
     case EXPR_RAMP:
         offer_expr(search, "base", expr->ramp.base);
         offer_expr(search, "stride", expr->ramp.stride);
@@ -132,9 +139,28 @@ static void offer_compound_expr(Search *search, const Expr *expr) {
         offer_exprs(search, "indices", expr->access.indices);
         offer_expr(search, "predicate", expr->access.predicate);
         break;
-    case EXPR_REGION:
-        offer_node(search, "buffer", NODE_BUFFER, expr->access.buffer);
-        offer_exprs(search, "ranges", expr->access.indices);
+    case EXPR_DATA:
+        offer_node(search, "buffer", NODE_BUFFER, expr->buffer);
+        break;
+    case EXPR_CALL:
+        offer_call(search, expr);
+        break;
+    case LEAF_KINDS:
+    case BINARY_KINDS:
+    case ARGUMENT_KINDS:
+        break;
+    }
+}
+
+static void offer_argument(FieldSearch *search, const Expr *expr) {
+    switch (expr->kind) {
+    case EXPR_PLAIN:
+        offer_expr(search, "operand", expr->operand);
+        break;
+    case EXPR_LIST:
+    case EXPR_TUPLE:
+    case EXPR_DICT:
+        offer_exprs(search, "items", expr->items);
         break;
     case EXPR_ENTRY:
         offer_expr(search, "key", expr->entry.key);
@@ -149,22 +175,37 @@ static void offer_compound_expr(Search *search, const Expr *expr) {
                           expr->lambda.parameters.count);
         offer_expr(search, "body", expr->lambda.body);
         break;
+    case EXPR_BUFFER:
+        offer_node(search, "buffer", NODE_BUFFER, expr->buffer);
+        break;
+    case EXPR_REGION:
+        offer_node(search, "buffer", NODE_BUFFER, expr->access.buffer);
+        offer_exprs(search, "ranges", expr->access.indices);
+        break;
     case EXPR_RANGE:
         offer_expr(search, "min", expr->range.min);
         offer_expr(search, "extent", expr->range.extent);
         break;
-    default:
-        offer_expr(search, "left", expr->binary.left);
-        offer_expr(search, "right", expr->binary.right);
+    case EXPR_LAYOUT:
+        offer_node(search, "layout", NODE_LAYOUT, expr->layout);
+        break;
+    case EXPR_TYPE:
+        offer_node(search, "type", NODE_TYPE, expr->type);
+        break;
+    case EXPR_NONE:
+    case EXPR_KIND_COUNT:
+    case LEAF_KINDS:
+    case BINARY_KINDS:
+    case COMPOUND_KINDS:
+        break;
     }
 }
 
-static void offer_expr_fields(Search *search, const Expr *expr) {
+static void offer_expr_fields(FieldSearch *search, const Expr *expr) {
     offer_dtype(search, expr->dtype);
     mark_default(search, expr->dtype.code == DTYPE_VOID);
     switch (expr->kind) {
     case EXPR_INVALID:
-    case EXPR_NONE:
         break;
     case EXPR_INT:
         offer_integer(search, "value", expr->integer);
@@ -179,37 +220,20 @@ static void offer_expr_fields(Search *search, const Expr *expr) {
     case EXPR_VAR:
         offer_node(search, "var", NODE_VAR, expr->var);
         break;
-    case EXPR_NOT:
-    case EXPR_BIT_NOT:
-    case EXPR_CAST:
-    case EXPR_BROADCAST:
-    case EXPR_PLAIN:
-        offer_expr(search, "operand", expr->operand);
+    case BINARY_KINDS:
+        offer_expr(search, "left", expr->binary.left);
+        offer_expr(search, "right", expr->binary.right);
         break;
-    case EXPR_DATA:
-    case EXPR_BUFFER:
-        offer_node(search, "buffer", NODE_BUFFER, expr->buffer);
-        break;
-    case EXPR_CALL:
-        offer_call(search, expr);
-        break;
-    case EXPR_LIST:
-    case EXPR_TUPLE:
-    case EXPR_DICT:
-        offer_exprs(search, "items", expr->items);
-        break;
-    case EXPR_LAYOUT:
-        offer_node(search, "layout", NODE_LAYOUT, expr->layout);
-        break;
-    case EXPR_TYPE:
-        offer_node(search, "type", NODE_TYPE, expr->type);
-        break;
-    default:
+    case COMPOUND_KINDS:
         offer_compound_expr(search, expr);
+        break;
+    case ARGUMENT_KINDS:
+        offer_argument(search, expr);
+        break;
     }
 }
 
-static void offer_loop(Search *search, const Loop *loop) {
+static void offer_loop(FieldSearch *search, const Loop *loop) {
     offer_word(search, "schedule", loop_kind_name(loop->kind));
     offer_new_var(search, loop->var);
     offer_expr(search, "min", loop->min);
@@ -220,7 +244,7 @@ static void offer_loop(Search *search, const Loop *loop) {
     offer_body(search, "body", loop->body);
 }
 
-static void offer_block(Search *search, const Block *block) {
+static void offer_block(FieldSearch *search, const Block *block) {
     offer_text(search, "name", FIELD_NAME, block->name);
     offer_flag(search, "no_realize", block->no_realize);
     offer_list(search, "axes", NODE_AXIS, block->axes, block->axis_count);
@@ -235,7 +259,7 @@ static void offer_block(Search *search, const Block *block) {
     offer_body(search, "body", block->body);
 }
 
-static void offer_stmt_fields(Search *search, const Stmt *stmt) {
+static void offer_stmt_fields(FieldSearch *search, const Stmt *stmt) {
     switch (stmt->kind) {
     case STMT_EVALUATE:
     case STMT_RETURN:
@@ -299,7 +323,7 @@ static void offer_stmt_fields(Search *search, const Stmt *stmt) {
     }
 }
 
-static void offer_function_fields(Search *search, const Function *function) {
+static void offer_function_fields(FieldSearch *search, const Function *function) {
     offer_text(search, "name", FIELD_NAME, function->name);
     offer_flag(search, "private", function->is_private);
     offer_flag(search, "s_tir", function->s_tir);
@@ -312,7 +336,7 @@ static void offer_function_fields(Search *search, const Function *function) {
     offer_body(search, "body", function->body);
 }
 
-static void offer_var_fields(Search *search, const Var *var) {
+static void offer_var_fields(FieldSearch *search, const Var *var) {
     offer_text(search, "name", FIELD_NAME, var->name);
     offer_dtype(search, type_dtype(var->type));
     offer_node(search, "type", NODE_TYPE, &var->type);
@@ -320,7 +344,7 @@ static void offer_var_fields(Search *search, const Var *var) {
     offer_text_or(search, "thread", var->thread, "");
 }
 
-static void offer_buffer_fields(Search *search, const Buffer *buffer) {
+static void offer_buffer_fields(FieldSearch *search, const Buffer *buffer) {
     static const char *const origins[] = {
         [BUFFER_PARAMETER] = "parameter", [BUFFER_ALLOCATED] = "allocated",
         [BUFFER_DECLARED] = "declared",   [BUFFER_MATCHED] = "matched",
@@ -349,13 +373,13 @@ static void offer_buffer_fields(Search *search, const Buffer *buffer) {
     offer_exprs(search, "allocated_addr", buffer->allocated_addr);
 }
 
-static void offer_tuple_fields(Search *search, const Parameter *parameter) {
+static void offer_tuple_fields(FieldSearch *search, const Parameter *parameter) {
     offer_text(search, "name", FIELD_NAME, parameter->tuple.name);
     offer_new_symbols(search, "fields", NODE_TUPLE, parameter->tuple.fields.items,
                       parameter->tuple.fields.count);
 }
 
-static void offer_axis_fields(Search *search, const BlockAxis *axis) {
+static void offer_axis_fields(FieldSearch *search, const BlockAxis *axis) {
     offer_word(search, "iteration", axis_kind_name(axis->kind));
     offer_new_var(search, axis->var);
     offer_expr(search, "min", axis->min);
@@ -363,32 +387,32 @@ static void offer_axis_fields(Search *search, const BlockAxis *axis) {
     offer_expr(search, "value", axis->value);
 }
 
-static void offer_layout_fields(Search *search, const Layout *layout) {
+static void offer_layout_fields(FieldSearch *search, const Layout *layout) {
     offer_list(search, "shard", NODE_DIGIT, layout->shard.items, layout->shard.count);
     offer_list(search, "replica", NODE_DIGIT, layout->replica.items, layout->replica.count);
     offer_list(search, "offsets", NODE_OFFSET, layout->offsets, layout->offset_count);
     offer_node(search, "swizzle", NODE_SWIZZLE, layout->swizzled ? &layout->swizzle : NULL);
 }
 
-static void offer_digit_fields(Search *search, const LayoutIter *digit) {
+static void offer_digit_fields(FieldSearch *search, const LayoutIter *digit) {
     offer_text_or(search, "axis", digit->axis, "m");
     offer_expr(search, "extent", digit->extent);
     offer_expr(search, "stride", digit->stride);
 }
 
-static void offer_offset_fields(Search *search, const LayoutOffset *offset) {
+static void offer_offset_fields(FieldSearch *search, const LayoutOffset *offset) {
     offer_text_or(search, "axis", offset->axis, "m");
     offer_expr(search, "value", offset->value);
 }
 
-static void offer_swizzle_fields(Search *search, const Swizzle *swizzle) {
+static void offer_swizzle_fields(FieldSearch *search, const Swizzle *swizzle) {
     offer_integer(search, "per_element", swizzle->per_element);
     offer_integer(search, "swizzle_len", swizzle->swizzle_len);
     offer_integer(search, "atom_len", swizzle->atom_len);
     offer_flag(search, "inner", swizzle->inner);
 }
 
-static void offer_type_fields(Search *search, const Type *type) {
+static void offer_type_fields(FieldSearch *search, const Type *type) {
     if (type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER)
         offer_dtype(search, type->dtype);
     if (type->kind == TYPE_POINTER)
@@ -398,7 +422,7 @@ static void offer_type_fields(Search *search, const Type *type) {
 }
 
 bool node_field(Node node, size_t index, Field *field) {
-    Search search = {.wanted = index, .found = field};
+    FieldSearch search = {.wanted = index, .found = field};
     switch (node.class) {
     case NODE_ABSENT:
         break;
@@ -469,9 +493,14 @@ Node field_node(const Field *field, size_t index) {
         return node_of(NODE_OFFSET, (const LayoutOffset *)items + index);
     case NODE_TYPE:
         return node_of(NODE_TYPE, (const Type *)items + index);
-    default:
-        return node_of_parameter((const Parameter *)items + index);
+    case NODE_ABSENT:
+    case NODE_FUNCTION:
+    case NODE_TUPLE:
+    case NODE_LAYOUT:
+    case NODE_SWIZZLE:
+        break;
     }
+    return node_of_parameter((const Parameter *)items + index);
 }
 
 Node node_of_parameter(const Parameter *parameter) {
@@ -502,9 +531,19 @@ const char *node_kind(Node node) {
         return expr_kind_info(((const Expr *)node.address)->kind)->name;
     case NODE_TYPE:
         return types[((const Type *)node.address)->kind];
-    default:
-        return classes[node.class];
+    case NODE_ABSENT:
+    case NODE_FUNCTION:
+    case NODE_VAR:
+    case NODE_BUFFER:
+    case NODE_TUPLE:
+    case NODE_AXIS:
+    case NODE_LAYOUT:
+    case NODE_DIGIT:
+    case NODE_OFFSET:
+    case NODE_SWIZZLE:
+        break;
     }
+    return classes[node.class];
 }
 
 static Span tuple_span(const Parameter *tuple) {
@@ -531,9 +570,15 @@ Span node_span(Node node) {
         return ((const BlockAxis *)node.address)->var->span;
     case NODE_TUPLE:
         return tuple_span(node.address);
-    default:
-        return (Span){0};
+    case NODE_ABSENT:
+    case NODE_LAYOUT:
+    case NODE_DIGIT:
+    case NODE_OFFSET:
+    case NODE_SWIZZLE:
+    case NODE_TYPE:
+        break;
     }
+    return (Span){0};
 }
 
 Text node_name(Node node) {

@@ -17,7 +17,7 @@
 enum { LARGEST_BINDING = 500 };
 
 // As in the mask of T.tvm_access_ptr.
-typedef enum { USE_READ = 1, USE_WRITE = 2, USE_BOTH = 3 } Use;
+typedef enum { USE_READ = 1, USE_WRITE = 2, USE_BOTH = 3 } RegionUse;
 
 typedef struct {
     const Buffer *buffer;
@@ -71,9 +71,9 @@ static const Expr *bound(Detector *detector, const Expr *expr) {
     return detector->bindings.vars.count > 0 ? rewrite_expr(&detector->bindings, expr) : expr;
 }
 
-static void touch(Detector *detector, Use use, const Buffer *buffer, const Extremes *axes);
+static void touch(Detector *detector, RegionUse use, const Buffer *buffer, const Extremes *axes);
 
-static void touch_whole(Detector *detector, Use use, const Buffer *buffer) {
+static void touch_whole(Detector *detector, RegionUse use, const Buffer *buffer) {
     Extremes axes[LIMIT_RANK];
     for (size_t i = 0; i < buffer->shape.count; i++) {
         const Expr *extent = buffer->shape.items[i];
@@ -84,7 +84,8 @@ static void touch_whole(Detector *detector, Use use, const Buffer *buffer) {
 }
 
 // The axes of a matched buffer are the last of its region's.
-static void touch_matched(Detector *detector, Use use, const Buffer *buffer, const Extremes *axes) {
+static void touch_matched(Detector *detector, RegionUse use, const Buffer *buffer,
+                          const Extremes *axes) {
     Context *context = detector->context;
     const ExprList source = buffer->region->access.indices;
     if (source.count < buffer->shape.count)
@@ -104,7 +105,7 @@ static void touch_matched(Detector *detector, Use use, const Buffer *buffer, con
     touch(detector, use, buffer->region->access.buffer, moved);
 }
 
-static void touch(Detector *detector, Use use, const Buffer *buffer, const Extremes *axes) {
+static void touch(Detector *detector, RegionUse use, const Buffer *buffer, const Extremes *axes) {
     if (pointer_map_get(&detector->relaxer.hidden, buffer)) {
         if (buffer->origin == BUFFER_MATCHED)
             touch_matched(detector, use, buffer, axes);
@@ -121,7 +122,7 @@ static void touch(Detector *detector, Use use, const Buffer *buffer, const Extre
 }
 
 // `access` is a load or a region.
-static void touch_access(Detector *detector, Use use, const Expr *access) {
+static void touch_access(Detector *detector, RegionUse use, const Expr *access) {
     const Buffer *buffer = access->access.buffer;
     const ExprList indices = access->access.indices;
     if (indices.count != buffer->shape.count)
@@ -141,7 +142,7 @@ static bool touch_pointer(Detector *detector, ExprList arguments) {
     if (arguments.count <= MASK || arguments.items[POINTER]->kind != EXPR_DATA ||
         arguments.items[MASK]->kind != EXPR_INT)
         return false;
-    touch_whole(detector, (Use)(arguments.items[MASK]->integer & USE_BOTH),
+    touch_whole(detector, (RegionUse)(arguments.items[MASK]->integer & USE_BOTH),
                 arguments.items[POINTER]->buffer);
     return true;
 }
@@ -175,9 +176,32 @@ static bool detect_in_expr(Visitor *visitor, const Expr *expr) {
         detect_under(detector, expr->choice.condition, true, expr->choice.if_true, (StmtList){0});
         detect_under(detector, expr->choice.condition, false, expr->choice.if_false, (StmtList){0});
         return false;
-    default:
-        return !(expr_calls(expr, OP_ACCESS_PTR) && touch_pointer(detector, expr->call.arguments));
+    case LEAF_KINDS:
+    case BINARY_KINDS:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_CAST:
+    case EXPR_BROADCAST:
+    case EXPR_RAMP:
+    case EXPR_SHUFFLE:
+    case EXPR_SELECT:
+    case EXPR_LET:
+    case EXPR_CALL:
+    case EXPR_NONE:
+    case EXPR_PLAIN:
+    case EXPR_LIST:
+    case EXPR_TUPLE:
+    case EXPR_DICT:
+    case EXPR_ENTRY:
+    case EXPR_KEYWORD:
+    case EXPR_LAMBDA:
+    case EXPR_RANGE:
+    case EXPR_LAYOUT:
+    case EXPR_TYPE:
+    case EXPR_KIND_COUNT:
+        break;
     }
+    return !(expr_calls(expr, OP_ACCESS_PTR) && touch_pointer(detector, expr->call.arguments));
 }
 
 static void bind(Detector *detector, const Var *var, const Expr *value) {
@@ -243,9 +267,17 @@ static bool detect_in_stmt(Visitor *visitor, const Stmt *stmt) {
     case STMT_BLOCK:
         detect_in_inner_block(detector, stmt->block);
         return false;
-    default:
-        return true;
+    case STMT_EVALUATE:
+    case STMT_RETURN:
+    case STMT_ASSERT:
+    case STMT_WHILE:
+    case STMT_LAUNCH:
+    case STMT_SCOPE_IDS:
+    case STMT_WITH:
+    case STMT_KIND_COUNT:
+        break;
     }
+    return true;
 }
 
 static void detect_in_regions(Detector *detector, ExprList regions) {

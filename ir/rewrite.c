@@ -218,13 +218,33 @@ const Expr *rewrite_expr_parts(Rewriter *rewriter, const Expr *expr) {
         const Layout *layout = rewrite_layout(rewriter, expr->layout);
         return layout == expr->layout ? expr : expr_layout(rewriter->context, layout);
     }
-    default: {
-        const ExprList before = expr_operands(expr);
-        const ExprList after = rewrite_exprs(rewriter, before);
-        return after.items == before.items ? expr
-                                           : expr_with_operands(rewriter->context, expr, after);
+    case BINARY_KINDS:
+    case EXPR_INVALID:
+    case EXPR_FLOAT:
+    case EXPR_STRING:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_CAST:
+    case EXPR_BROADCAST:
+    case EXPR_RAMP:
+    case EXPR_SHUFFLE:
+    case EXPR_SELECT:
+    case EXPR_CALL:
+    case EXPR_NONE:
+    case EXPR_PLAIN:
+    case EXPR_LIST:
+    case EXPR_TUPLE:
+    case EXPR_DICT:
+    case EXPR_ENTRY:
+    case EXPR_KEYWORD:
+    case EXPR_RANGE:
+    case EXPR_TYPE:
+    case EXPR_KIND_COUNT:
+        break;
     }
-    }
+    const ExprList before = expr_operands(expr);
+    const ExprList after = rewrite_exprs(rewriter, before);
+    return after.items == before.items ? expr : expr_with_operands(rewriter->context, expr, after);
 }
 
 const Buffer *rewrite_buffer_fields(Rewriter *rewriter, const Buffer *buffer) {

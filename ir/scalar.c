@@ -42,63 +42,71 @@ static int64_t shift(ExprKind kind, DType dtype, int64_t value, int64_t distance
 }
 
 static bool compare(ExprKind kind, bool less, bool equal, bool greater) {
-    switch (kind) {
-    case EXPR_EQ:
-        return equal;
-    case EXPR_LT:
-        return less;
-    case EXPR_LE:
-        return less || equal;
-    case EXPR_GT:
-        return greater;
-    case EXPR_GE:
-        return greater || equal;
-    default:
-        return !equal;
-    }
+    const bool or_equal = equal && (kind == EXPR_EQ || kind == EXPR_LE || kind == EXPR_GE);
+    return or_equal || (kind == EXPR_NE && !equal) ||
+           (less && (kind == EXPR_LT || kind == EXPR_LE)) ||
+           (greater && (kind == EXPR_GT || kind == EXPR_GE));
 }
 
-// The kinds that have a result for any two operands.
-static int64_t combine(ExprKind kind, DType dtype, int64_t left, int64_t right) {
+// Before it is wrapped.
+static bool compute(ExprKind kind, DType dtype, int64_t left, int64_t right, int64_t *result) {
+    const bool less = is_less(dtype, left, right);
     switch (kind) {
     case EXPR_ADD:
-        return (int64_t)((uint64_t)left + (uint64_t)right);
+        *result = (int64_t)((uint64_t)left + (uint64_t)right);
+        return true;
     case EXPR_SUB:
-        return (int64_t)((uint64_t)left - (uint64_t)right);
+        *result = (int64_t)((uint64_t)left - (uint64_t)right);
+        return true;
     case EXPR_MUL:
-        return (int64_t)((uint64_t)left * (uint64_t)right);
+        *result = (int64_t)((uint64_t)left * (uint64_t)right);
+        return true;
+    case DIVISION_KINDS:
+        if (right == 0)
+            return false;
+        *result = divide(kind, dtype, left, right);
+        return true;
     case EXPR_MIN:
-        return is_less(dtype, left, right) ? left : right;
     case EXPR_MAX:
-        return is_less(dtype, left, right) ? right : left;
+        *result = less == (kind == EXPR_MIN) ? left : right;
+        return true;
     case EXPR_BIT_AND:
-        return left & right;
+        *result = left & right;
+        return true;
     case EXPR_BIT_OR:
-        return left | right;
+        *result = left | right;
+        return true;
     case EXPR_BIT_XOR:
-        return left ^ right;
+        *result = left ^ right;
+        return true;
+    case EXPR_SHIFT_LEFT:
+    case EXPR_SHIFT_RIGHT:
+        if (right < 0 || right >= dtype.bits || right >= 64)
+            return false;
+        *result = shift(kind, dtype, left, right);
+        return true;
+    case COMPARISON_KINDS:
+        *result = compare(kind, less, left == right, is_less(dtype, right, left));
+        return true;
     case EXPR_AND:
-        return left && right;
-    default:
-        return left || right;
+        *result = left && right;
+        return true;
+    case EXPR_OR:
+        *result = left || right;
+        return true;
+    case LEAF_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+        break;
     }
+    return false;
 }
 
 bool scalar_integer(ExprKind kind, DType dtype, int64_t left, int64_t right, int64_t *result) {
-    if (expr_kind_is_comparison(kind)) {
-        *result =
-            compare(kind, is_less(dtype, left, right), left == right, is_less(dtype, right, left));
-    } else if (kind >= EXPR_DIV && kind <= EXPR_FLOOR_MOD) {
-        if (right == 0)
-            return false;
-        *result = scalar_wrap(dtype, divide(kind, dtype, left, right));
-    } else if (kind == EXPR_SHIFT_LEFT || kind == EXPR_SHIFT_RIGHT) {
-        if (right < 0 || right >= dtype.bits || right >= 64)
-            return false;
-        *result = scalar_wrap(dtype, shift(kind, dtype, left, right));
-    } else {
-        *result = scalar_wrap(dtype, combine(kind, dtype, left, right));
-    }
+    if (!compute(kind, dtype, left, right, result))
+        return false;
+    if (!expr_kind_is_comparison(kind))
+        *result = scalar_wrap(dtype, *result);
     return true;
 }
 
@@ -135,7 +143,16 @@ bool scalar_real(ExprKind kind, DType dtype, double left, double right, double *
     case EXPR_MAX:
         *result = left < right ? right : left;
         return true;
-    default:
-        return false;
+    case LEAF_KINDS:
+    case BITWISE_KINDS:
+    case COMPARISON_KINDS:
+    case COMPOUND_KINDS:
+    case ARGUMENT_KINDS:
+    case EXPR_MOD:
+    case EXPR_FLOOR_MOD:
+    case EXPR_AND:
+    case EXPR_OR:
+        break;
     }
+    return false;
 }

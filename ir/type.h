@@ -58,14 +58,14 @@ static inline bool dtype_is_integer(DType dtype) {
     return dtype.code == DTYPE_INT || dtype.code == DTYPE_UINT;
 }
 
-// Any floating-point format.
-static inline bool dtype_is_float(DType dtype) {
-    return dtype.code >= DTYPE_FLOAT;
-}
-
 // Bool, integer or floating point.
 static inline bool dtype_is_number(DType dtype) {
-    return dtype.code >= DTYPE_BOOL;
+    return dtype.code != DTYPE_UNKNOWN && dtype.code != DTYPE_VOID && dtype.code != DTYPE_HANDLE;
+}
+
+// Any floating-point format.
+static inline bool dtype_is_float(DType dtype) {
+    return dtype_is_number(dtype) && !dtype_is_integer(dtype) && dtype.code != DTYPE_BOOL;
 }
 
 // A scalar int32 or int64.

@@ -41,7 +41,32 @@ void visit_expr_parts(Visitor *visitor, const Expr *expr) {
     case EXPR_LAYOUT:
         visit_layout(visitor, expr->layout);
         break;
-    default:
+    case BINARY_KINDS:
+    case EXPR_INVALID:
+    case EXPR_FLOAT:
+    case EXPR_STRING:
+    case EXPR_NOT:
+    case EXPR_BIT_NOT:
+    case EXPR_CAST:
+    case EXPR_BROADCAST:
+    case EXPR_RAMP:
+    case EXPR_SHUFFLE:
+    case EXPR_SELECT:
+    case EXPR_IF_THEN_ELSE:
+    case EXPR_DATA:
+    case EXPR_CALL:
+    case EXPR_NONE:
+    case EXPR_PLAIN:
+    case EXPR_LIST:
+    case EXPR_TUPLE:
+    case EXPR_DICT:
+    case EXPR_ENTRY:
+    case EXPR_KEYWORD:
+    case EXPR_BUFFER:
+    case EXPR_REGION:
+    case EXPR_RANGE:
+    case EXPR_TYPE:
+    case EXPR_KIND_COUNT:
         visit_exprs(visitor, expr_operands(expr));
     }
 }
@@ -210,22 +235,22 @@ typedef struct {
     const Var *var;
     const Buffer *buffer;
     bool found;
-} Search;
+} UseSearch;
 
 static bool look_for_var(Visitor *visitor, const Expr *expr) {
-    Search *search = (Search *)visitor;
+    UseSearch *search = (UseSearch *)visitor;
     search->found |= expr->kind == EXPR_VAR && expr->var == search->var;
     return !search->found;
 }
 
 static bool look_for_buffer(Visitor *visitor, const Expr *expr) {
-    Search *search = (Search *)visitor;
+    UseSearch *search = (UseSearch *)visitor;
     search->found |= expr_named_buffer(expr) == search->buffer;
     return !search->found && expr->uses_buffer;
 }
 
 bool expr_uses_var(const Expr *expr, const Var *var) {
-    Search search = {.visitor.expr = look_for_var, .var = var};
+    UseSearch search = {.visitor.expr = look_for_var, .var = var};
     visit_expr(&search.visitor, expr);
     return search.found;
 }
@@ -238,7 +263,7 @@ bool predicate_uses_axes(const Block *block) {
 }
 
 bool expr_uses_buffer(const Expr *expr, const Buffer *buffer) {
-    Search search = {.visitor.expr = look_for_buffer, .buffer = buffer};
+    UseSearch search = {.visitor.expr = look_for_buffer, .buffer = buffer};
     visit_expr(&search.visitor, expr);
     return search.found;
 }

@@ -506,7 +506,7 @@ static const Expr *flat_extent(Indexer *indexer, const Buffer *buffer) {
     if (has_own_layout(buffer))
         check_layout_size(*indexer, buffer, count);
     const Expr *span = span_of(indexer, buffer, count);
-    if (has_own_layout(buffer) && tiling_has_threads(buffer->layout))
+    if (has_own_layout(buffer) && layout_has_threads(buffer->layout))
         return span; // of what one thread holds
 
     Indexer trial = *indexer;

@@ -151,7 +151,7 @@ static bool can_be_indexed(Context *context, const Buffer *buffer) {
     report_error(context, context->span,
                  "'%.*s' cannot be indexed directly: its layout spreads it over the axis '%.*s'%s",
                  TEXT_ARGS(buffer->name), TEXT_ARGS(axis),
-                 tiling_is_thread_axis(axis) ? "; use .local() for the part that one thread holds"
+                 layout_is_thread_axis(axis) ? "; use .local() for the part that one thread holds"
                                              : ", which needs a code generator for its device");
     return false;
 }

@@ -87,7 +87,7 @@ static void measure_storage(Storage *storage, const Window *window) {
     const Placement *placement = &window->placement;
     for (size_t i = 0; i < placement->digit_count; i++) {
         const Text axis = placement->digits[i].axis;
-        if (!text_equal(axis, MEMORY_AXIS) && !tiling_is_thread_axis(axis))
+        if (!text_equal(axis, MEMORY_AXIS) && !layout_is_thread_axis(axis))
             return;
     }
     const SpanBounds span = placement_span(placement);

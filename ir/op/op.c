@@ -157,9 +157,12 @@ static Type result_type(const Op *op, ExprList arguments) {
         return pointer_beside(argument, VOID_DTYPE);
     case RESULT_RETYPED:
         return pointer_beside(argument, annotated_dtype(arguments));
-    default:
-        return type_of_dtype(UNKNOWN_DTYPE);
+    case RESULT_UNKNOWN:
+    case RESULT_FIXED:
+    case RESULT_ARRAY:
+        break;
     }
+    return type_of_dtype(UNKNOWN_DTYPE);
 }
 
 const Expr *op_call(Context *context, const Op *op, ExprList arguments) {

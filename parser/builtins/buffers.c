@@ -26,8 +26,8 @@ static bool is_same_size(Context *context, const Buffer *a, const Buffer *b) {
     for (size_t i = 0; i < b->shape.count; i++)
         if (b->shape.items[i]->kind != EXPR_INT)
             return false;
-    return tiling_equal(context, tiling_product(context, a->shape),
-                        tiling_product(context, b->shape));
+    return extents_equal(context, extents_product(context, a->shape),
+                         extents_product(context, b->shape));
 }
 
 // T.allocate makes storage, and a buffer over it gives that a name and a shape. The two are now one

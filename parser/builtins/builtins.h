@@ -77,7 +77,7 @@ BuiltinList view_methods(void);
 Value sub_cutter(Elaborator *elaborator, const Buffer *buffer);
 Value cut_view(Elaborator *elaborator, Value cutter, Value index);
 
-// Layouts: how they are written (layouts.c), and what can be computed from them (tilings.c).
+// Layouts: how they are written (layouts.c), and what can be computed from them (layout_algebra.c).
 
 BuiltinList layout_builtins(void);
 
@@ -97,7 +97,7 @@ bool value_to_axis(Elaborator *elaborator, Value value, Text *axis);
 // A layout that was computed, or if it is NULL, an error that says that the call has no result.
 Value computed_layout(Elaborator *elaborator, const Layout *layout);
 
-BuiltinList tiling_builtins(void);
+BuiltinList device_layout_builtins(void);
 BuiltinList layout_methods(void);
 
 // Statements: loops.c, blocks.c, scopes.c and statements.c.

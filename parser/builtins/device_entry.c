@@ -34,11 +34,11 @@ typedef struct {
     const Expr *indices[LEVEL_COUNT][THREAD_DIMENSIONS];
     const Expr *derived[COUNT_OF(DERIVED)]; // each is declared when it is first used
     StmtVector declarations;
-} DeviceEntry;
+} LaunchScope;
 
 typedef struct {
     Rewriter rewriter;
-    DeviceEntry *entry; // or NULL outside one
+    LaunchScope *entry; // or NULL outside one
 } EntryRewriter;
 
 // Of "x", "y" or "z"; otherwise NO_DIMENSION.
@@ -47,14 +47,14 @@ static int dimension_named(Text letter) {
     return is_axis ? letter.bytes[0] - 'x' : NO_DIMENSION;
 }
 
-static void declare(Context *context, DeviceEntry *entry, const char *scope_id, VarList vars,
+static void declare(Context *context, LaunchScope *entry, const char *scope_id, VarList vars,
                     ExprList arguments) {
     const Expr *call = op_call(context, op_find(text_of(scope_id)), arguments);
     VECTOR_PUSH(&context->arena, &entry->declarations,
                 stmt_new(context, (Stmt){STMT_SCOPE_IDS, .scope_ids = {vars, call}}));
 }
 
-static void declare_level(Context *context, DeviceEntry *entry, LaunchLevel level) {
+static void declare_level(Context *context, LaunchScope *entry, LaunchLevel level) {
     const Expr **extents = entry->extents[level];
     size_t count = extents[0] != NULL;
     for (size_t i = 0; i < THREAD_DIMENSIONS; i++) {
@@ -74,7 +74,7 @@ static void declare_level(Context *context, DeviceEntry *entry, LaunchLevel leve
             EXPR_LIST_OF(context, list));
 }
 
-static const Expr *derived_id(Context *context, DeviceEntry *entry, size_t which) {
+static const Expr *derived_id(Context *context, LaunchScope *entry, size_t which) {
     if (!entry->derived[which]) {
         const char *scope_id = DERIVED[which].scope_id;
         const Var *var = var_new(context, text_of(scope_id), type_of_dtype(INT32_DTYPE));
@@ -85,13 +85,13 @@ static const Expr *derived_id(Context *context, DeviceEntry *entry, size_t which
     return entry->derived[which];
 }
 
-static const Expr *extent_of(Context *context, const DeviceEntry *entry, LaunchLevel level,
+static const Expr *extent_of(Context *context, const LaunchScope *entry, LaunchLevel level,
                              int dimension) {
     return fold_cast(context, INT32_DTYPE, entry->extents[level][dimension]);
 }
 
 // What a call with no argument stands for, or NULL.
-static const Expr *linear_id(Context *context, DeviceEntry *entry, Text name) {
+static const Expr *linear_id(Context *context, LaunchScope *entry, Text name) {
     for (size_t i = 0; i < COUNT_OF(DERIVED); i++)
         if (text_is(name, DERIVED[i].call))
             return derived_id(context, entry, i);
@@ -105,7 +105,7 @@ static const Expr *linear_id(Context *context, DeviceEntry *entry, Text name) {
 }
 
 // The same for a call that names a dimension.
-static const Expr *axial_id(Context *context, const DeviceEntry *entry, Text name, int dimension) {
+static const Expr *axial_id(Context *context, const LaunchScope *entry, Text name, int dimension) {
     for (LaunchLevel level = 0; level < LEVEL_COUNT; level++) {
         if (text_is(name, LEVELS[level].index))
             return entry->indices[level][dimension];
@@ -119,7 +119,7 @@ static const Expr *axial_id(Context *context, const DeviceEntry *entry, Text nam
 }
 
 static const Expr *replace_id(Rewriter *rewriter, const Expr *expr) {
-    DeviceEntry *entry = ((EntryRewriter *)rewriter)->entry;
+    LaunchScope *entry = ((EntryRewriter *)rewriter)->entry;
     const Expr *id = NULL;
     if (entry && expr->kind == EXPR_CALL) {
         const Text name = text_of(expr->call.op->name);
@@ -135,7 +135,7 @@ static const Expr *replace_id(Rewriter *rewriter, const Expr *expr) {
 }
 
 // Where the value of a field such as "grid.x" goes, or NULL if it is no extent.
-static const Expr **extent_field(DeviceEntry *entry, Text field) {
+static const Expr **extent_field(LaunchScope *entry, Text field) {
     for (LaunchLevel level = 0; level < LEVEL_COUNT; level++) {
         if (!text_starts_with(field, LEVELS[level].field))
             continue;
@@ -158,14 +158,14 @@ static void replace_entry(Rewriter *rewriter, const Stmt *stmt, StmtVector *out)
         return;
     }
     const ExprList fields = stmt->with.call->call.arguments;
-    DeviceEntry entry = {0};
+    LaunchScope entry = {0};
     for (size_t i = 0; i < fields.count; i++)
         if (extent_field(&entry, fields.items[i]->keyword.name))
             *extent_field(&entry, fields.items[i]->keyword.name) = fields.items[i]->keyword.value;
     for (LaunchLevel level = 0; level < LEVEL_COUNT; level++)
         declare_level(context, &entry, level);
 
-    DeviceEntry *outer = self->entry;
+    LaunchScope *outer = self->entry;
     self->entry = &entry;
     const StmtList inner = rewrite_body(rewriter, stmt->with.body);
     self->entry = outer;

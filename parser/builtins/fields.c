@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "ir/fold.h"
-#include "ir/layout/algebra.h"
+#include "ir/layout/targets.h"
 #include "ir/support/limits.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/signature.h"
@@ -143,9 +143,9 @@ static bool read_layout(Elaborator *elaborator, Buffer *draft, Value value) {
         return true;
     }
     if (value.kind == VALUE_STRING && on_trainium) {
-        const Layout *layout = tiling_trainium(context, value.text, draft->shape);
+        const Layout *layout = layout_trainium(context, value.text, draft->shape);
         value = computed_layout(elaborator,
-                                layout && is_psum ? tiling_banked(context, layout) : layout);
+                                layout && is_psum ? layout_banked(context, layout) : layout);
     }
     draft->layout = value_to_layout(elaborator, value);
     return draft->layout;

@@ -20,7 +20,7 @@ typedef enum {
     FIELD_LAYOUT,
     FIELD_ALLOCATED_ADDR,
     FIELD_COUNT
-} Field;
+} BufferField;
 
 // Completes `draft` from the arguments that are given, and makes the buffer; or returns NULL after
 // an error. The draft has the origin, and may have a default dtype and scope, and a region.

@@ -23,10 +23,10 @@ bool value_to_axis(Elaborator *elaborator, Value value, Text *axis) {
     *axis = value.text;
     if (is_path && text_starts_with(*axis, "Axis."))
         *axis = text_after(*axis, strlen("Axis."));
-    if (tiling_is_axis(*axis))
+    if (layout_is_axis(*axis))
         return true;
     Suggestion suggestion = {.word = *axis};
-    tiling_suggest_axis(&suggestion);
+    layout_suggest_axis(&suggestion);
     refuse(elaborator, value.span, "there is no axis '%.*s'%s", TEXT_ARGS(*axis),
            did_you_mean(elaborator->context, &suggestion));
     return false;
@@ -166,7 +166,7 @@ static bool read_iters(Elaborator *elaborator, Value value, LayoutIterList *list
     for (size_t i = 0; i < items.count; i++) {
         if (items.items[i].kind != VALUE_OBJECT)
             return refuse_value(elaborator, items.items[i], "a T.Iter");
-        tiling_append(elaborator->context, &digits, items.items[i].object->parts.shard);
+        layout_append_iters(elaborator->context, &digits, items.items[i].object->parts.shard);
     }
     *list = LIST_OF(LayoutIterList, digits);
     return true;

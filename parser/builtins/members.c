@@ -84,7 +84,7 @@ static Value run_access_pointer(Elaborator *elaborator, const Arguments *argumen
                              : fold_integer(context, 0);
     const Expr *size = buffer->strides.count > 0
                            ? fold_mul(context, buffer->strides.items[0], buffer->shape.items[0])
-                           : tiling_product(context, buffer->shape);
+                           : extents_product(context, buffer->shape);
     const Expr *extent = value_is_given(given[4])
                              ? value_to_index(elaborator, given[4], "an extent")
                              : fold_sub(context, size, offset);
@@ -100,7 +100,7 @@ static const Expr *in_bytes(Context *context, const Expr *elements, DType dtype)
     return fold_binary(context, EXPR_FLOOR_DIV, bits, fold_integer(context, 8));
 }
 
-typedef enum { IN_ELEMENTS, IN_BYTES } Unit;
+typedef enum { IN_ELEMENTS, IN_BYTES } OffsetUnit;
 
 static Value run_offset_of(Elaborator *elaborator, const Arguments *arguments) {
     Context *context = elaborator->context;

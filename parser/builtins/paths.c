@@ -7,9 +7,10 @@
 
 // The most used come first.
 static BuiltinList (*const SCRIPT_TABLES[])(void) = {
-    block_builtins,  buffer_builtins,    loop_builtins,      math_builtins,   node_builtins,
-    scope_builtins,  variable_builtins,  statement_builtins, layout_builtins, tiling_builtins,
-    target_builtins, shorthand_builtins, next_builtins,
+    block_builtins,  buffer_builtins,        loop_builtins,     math_builtins,
+    node_builtins,   scope_builtins,         variable_builtins, statement_builtins,
+    layout_builtins, device_layout_builtins, target_builtins,   shorthand_builtins,
+    next_builtins,
 };
 
 size_t script_table_count(void) {
@@ -242,7 +243,10 @@ Value call_path(Elaborator *elaborator, Value path, Call *call) {
         break;
     case SPACE_IMPORT:
         break;
-    default:
+    case SPACE_SCRIPT:
+    case SPACE_BLOCKS:
+    case SPACE_LAYOUT:
+    case SPACE_API:
         return call_script_function(elaborator, path.space, call);
     }
     return refuse_without_python(elaborator, call->callee, "the call of '%.*s'",
@@ -327,7 +331,7 @@ Value lone_name(Text name) {
     if (find_builtin(name) || op_find(name) || dtype_parse(name, &dtype))
         return value_of_path(SPACE_SCRIPT, name);
     if (text_is(name, "S") || text_is(name, "R") || text_is(name, "AXIS_SEPARATOR") ||
-        tiling_is_axis(name))
+        layout_is_axis(name))
         return value_of_path(SPACE_LAYOUT, name);
     return value_of_kind(VALUE_ABSENT);
 }

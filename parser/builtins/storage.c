@@ -15,30 +15,30 @@ const Buffer *unallocated_storage(const Expr *data) {
 }
 
 // A block, and those round it.
-typedef struct Nesting {
+typedef struct BlockChain {
     const Block *block;
-    const struct Nesting *outer;
+    const struct BlockChain *outer;
     size_t depth;
-} Nesting;
+} BlockChain;
 
 typedef struct {
     const Buffer *buffer;
     bool is_used; // by a statement, and not only by a region or an attribute of a block
 } Alias;
 
-typedef struct Storage {
+typedef struct NamedStorage {
     VECTOR(Alias *) aliases;
-    const Nesting *home;   // NULL if nothing allocates it
-    const Buffer *largest; // of those that are allocated or used
-    struct Storage *next;  // with the same home
-} Storage;
+    const BlockChain *home;    // NULL if nothing allocates it
+    const Buffer *largest;     // of those that are allocated or used
+    struct NamedStorage *next; // with the same home
+} NamedStorage;
 
 typedef struct {
     Visitor visitor;
     Arena *arena;
     PointerMap aliases, storages; // by buffer, and by the root of its data
-    VECTOR(Storage *) all;
-    const Nesting *nesting;
+    VECTOR(NamedStorage *) all;
+    const BlockChain *nesting;
     bool in_hint;
 } StorageSearch;
 
@@ -51,11 +51,11 @@ static int64_t least_bits(const Buffer *buffer) {
     return bits;
 }
 
-static Storage *note_alias(StorageSearch *search, const Buffer *buffer, bool is_used) {
+static NamedStorage *note_alias(StorageSearch *search, const Buffer *buffer, bool is_used) {
     const Buffer *root = root_of(buffer);
-    Storage *storage = pointer_map_get(&search->storages, root);
+    NamedStorage *storage = pointer_map_get(&search->storages, root);
     if (!storage) {
-        storage = ARENA_NEW(search->arena, Storage);
+        storage = ARENA_NEW(search->arena, NamedStorage);
         pointer_map_put(search->arena, &search->storages, root, storage);
         VECTOR_PUSH(search->arena, &search->all, storage);
     }
@@ -70,7 +70,7 @@ static Storage *note_alias(StorageSearch *search, const Buffer *buffer, bool is_
     return storage;
 }
 
-static void consider(Storage *storage, const Buffer *buffer) {
+static void consider(NamedStorage *storage, const Buffer *buffer) {
     if (!storage->largest || least_bits(buffer) > least_bits(storage->largest))
         storage->largest = buffer;
 }
@@ -79,14 +79,14 @@ static bool search_expr(Visitor *visitor, const Expr *expr) {
     StorageSearch *search = (StorageSearch *)visitor;
     const Buffer *buffer = expr_named_buffer(expr);
     if (root_of(buffer)) {
-        Storage *storage = note_alias(search, buffer, !search->in_hint);
+        NamedStorage *storage = note_alias(search, buffer, !search->in_hint);
         if (!search->in_hint)
             consider(storage, buffer);
     }
     return expr->uses_buffer;
 }
 
-static const Nesting *common_block(const Nesting *a, const Nesting *b) {
+static const BlockChain *common_block(const BlockChain *a, const BlockChain *b) {
     while (a != b) {
         if (a->depth > b->depth)
             a = a->outer;
@@ -101,14 +101,14 @@ static bool search_stmt(Visitor *visitor, const Stmt *stmt) {
     if (stmt->kind != STMT_BLOCK)
         return true;
     const Block *block = stmt->block;
-    const Nesting *outer = search->nesting;
-    const Nesting here = {block, outer, outer->depth + 1};
+    const BlockChain *outer = search->nesting;
+    const BlockChain here = {block, outer, outer->depth + 1};
     search->nesting = arena_copy(search->arena, &here, sizeof here);
     for (size_t i = 0; i < block->allocated.count; i++) {
         const Buffer *buffer = block->allocated.items[i];
         if (buffer->origin != BUFFER_FREE)
             continue;
-        Storage *storage = note_alias(search, buffer, false);
+        NamedStorage *storage = note_alias(search, buffer, false);
         consider(storage, buffer);
         storage->home =
             storage->home ? common_block(storage->home, search->nesting) : search->nesting;
@@ -128,7 +128,7 @@ static bool search_stmt(Visitor *visitor, const Stmt *stmt) {
 
 typedef struct {
     Rewriter rewriter;
-    PointerMap homes; // from a block to the first Storage that it allocates
+    PointerMap homes; // from a block to the first NamedStorage that it allocates
 } Allocator;
 
 // Whether the printer would have written both for one buffer.
@@ -145,7 +145,7 @@ static const Buffer *define_like(Context *context, const Buffer *model, const Bu
     return buffer_new(context, &fields);
 }
 
-static const Buffer *allocate(Rewriter *rewriter, const Storage *storage) {
+static const Buffer *allocate(Rewriter *rewriter, const NamedStorage *storage) {
     const Buffer *owner = define_like(rewriter->context, storage->largest, NULL);
     rewriter_replace_buffer(rewriter, owner, owner);
     for (size_t i = 0; i < storage->aliases.count; i++)
@@ -154,7 +154,7 @@ static const Buffer *allocate(Rewriter *rewriter, const Storage *storage) {
     return owner;
 }
 
-static void declare_aliases(Rewriter *rewriter, const Storage *storage, StmtVector *body) {
+static void declare_aliases(Rewriter *rewriter, const NamedStorage *storage, StmtVector *body) {
     Context *context = rewriter->context;
     const Buffer *owner = rewrite_buffer(rewriter, storage->largest);
     for (size_t i = 0; i < storage->aliases.count; i++) {
@@ -168,7 +168,7 @@ static void declare_aliases(Rewriter *rewriter, const Storage *storage, StmtVect
     }
 }
 
-static void leave_free(Rewriter *rewriter, const Storage *storage) {
+static void leave_free(Rewriter *rewriter, const NamedStorage *storage) {
     for (size_t i = 0; i < storage->aliases.count; i++)
         rewriter_replace_buffer(rewriter, storage->aliases.items[i]->buffer,
                                 storage->aliases.items[i]->buffer);
@@ -180,7 +180,7 @@ static void allocate_in(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
         VECTOR_PUSH(&context->arena, out, rewrite_stmt_parts(rewriter, stmt));
         return;
     }
-    const Storage *first = pointer_map_get(&((Allocator *)rewriter)->homes, stmt->block);
+    const NamedStorage *first = pointer_map_get(&((Allocator *)rewriter)->homes, stmt->block);
     Block block = *stmt->block;
     VECTOR(const Buffer *) allocated = {0};
     for (size_t i = 0; i < block.allocated.count; i++)
@@ -190,7 +190,7 @@ static void allocate_in(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     block.reads = rewrite_exprs(rewriter, block.reads);
     block.writes = rewrite_exprs(rewriter, block.writes);
     block.annotations = rewrite_expr(rewriter, block.annotations);
-    for (const Storage *storage = first; storage; storage = storage->next)
+    for (const NamedStorage *storage = first; storage; storage = storage->next)
         VECTOR_PUSH(&context->arena, &allocated, allocate(rewriter, storage));
     Block head = block;
     head.allocated = LIST_OF(BufferList, allocated);
@@ -203,25 +203,25 @@ static void allocate_in(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     head.annotations = block.annotations;
 
     StmtVector body = {0};
-    for (const Storage *storage = first; storage; storage = storage->next)
+    for (const NamedStorage *storage = first; storage; storage = storage->next)
         declare_aliases(rewriter, storage, &body);
     for (size_t i = 0; i < stmt->block->body.count; i++)
         rewrite_stmt(rewriter, stmt->block->body.items[i], &body);
     head.body = stmt_list_finish(context, &body);
-    for (const Storage *storage = first; storage; storage = storage->next)
+    for (const NamedStorage *storage = first; storage; storage = storage->next)
         leave_free(rewriter, storage);
     VECTOR_PUSH(&context->arena, out, stmt_block(context, &head));
 }
 
 const Function *allocate_named_storage(Context *context, const Function *function) {
-    const Nesting outermost = {0};
+    const BlockChain outermost = {0};
     StorageSearch search = {
         {.expr = search_expr, .stmt = search_stmt}, &context->arena, .nesting = &outermost};
     visit_body(&search.visitor, function->body);
 
     Allocator allocator = {.rewriter = {.context = context, .stmt = allocate_in}};
     for (size_t i = search.all.count; i-- > 0;) {
-        Storage *storage = search.all.items[i];
+        NamedStorage *storage = search.all.items[i];
         leave_free(&allocator.rewriter, storage);
         if (!storage->home || !storage->home->block)
             continue;

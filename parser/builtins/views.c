@@ -279,7 +279,7 @@ static Value tile_axis(Elaborator *elaborator, Value view, size_t axis, Value fa
     if (!value_to_exprs(elaborator, factors, &extents))
         return value_of_kind(VALUE_INVALID);
     Context *context = elaborator->context;
-    const Expr *product = tiling_product(context, extents);
+    const Expr *product = extents_product(context, extents);
     const Expr *extent = view.buffer->shape.items[axis];
     if (product->kind == EXPR_INT && product->integer >= 0 && extent->kind == EXPR_INT &&
         product->integer != extent->integer)

@@ -1,4 +1,4 @@
-#include "analysis/chart/banks.h"
+#include "analysis/chart/chart.h"
 #include "tests/support/command.h"
 #include "tests/support/script.h"
 

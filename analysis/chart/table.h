@@ -1,6 +1,6 @@
 // Charts of layouts, as tables and as pictures. The two say the same things in the same words.
-#ifndef ANALYSIS_CHART_SHEET_H
-#define ANALYSIS_CHART_SHEET_H
+#ifndef ANALYSIS_CHART_TABLE_H
+#define ANALYSIS_CHART_TABLE_H
 
 #include "analysis/chart/chart.h"
 #include "ir/support/writer.h"
@@ -14,14 +14,14 @@ typedef struct {
     const Text *cells;              // row by row
     const int *hues;                // of the cells, in degrees
     size_t label_width, cell_width; // the longest of each; a column's number fits a cell too
-} Sheet;
+} ChartTable;
 
 // With `banks`, a cell gives the bank of its element and not its place; the chart is of memory.
-Sheet sheet_of(Arena *arena, const Chart *chart, bool banks);
+ChartTable chart_table(Arena *arena, const Chart *chart, bool banks);
 
-void print_sheet_table(Writer *out, const Sheet *sheet);
+void print_chart_table(Writer *out, const ChartTable *table);
 
-// One picture, with the sheets one below another.
-void print_sheets_svg(Writer *out, const Sheet *sheets, size_t count);
+// One picture, with the tables one below another.
+void print_charts_svg(Writer *out, const ChartTable *tables, size_t count);
 
 #endif

@@ -1,5 +1,6 @@
 // Layouts that are computed: from another by a method, or for a device by one of TVM's helpers.
 #include "ir/layout/algebra.h"
+#include "ir/layout/targets.h"
 #include "parser/builtins/builtins.h"
 
 Value computed_layout(Elaborator *elaborator, const Layout *layout) {
@@ -16,11 +17,11 @@ static const Layout *receiver_of(const Arguments *arguments) {
     return arguments->call->receiver.expr->layout;
 }
 
-typedef enum { CANONICALIZE, STORAGE, TO_PSUM } Change;
+typedef enum { CANONICALIZE, STORAGE, TO_PSUM } LayoutChange;
 
 static Value run_change(Elaborator *elaborator, const Arguments *arguments) {
     static const Layout *(*const CHANGES[])(Context *, const Layout *) = {
-        [CANONICALIZE] = tiling_canonical, [STORAGE] = tiling_storage, [TO_PSUM] = tiling_banked};
+        [CANONICALIZE] = layout_canonical, [STORAGE] = layout_storage, [TO_PSUM] = layout_banked};
     return computed_layout(
         elaborator, CHANGES[arguments->variant](elaborator->context, receiver_of(arguments)));
 }
@@ -33,11 +34,11 @@ static Value run_packing(Elaborator *elaborator, const Arguments *arguments) {
         return value_of_kind(VALUE_INVALID);
     if (count < 1)
         return refuse(elaborator, arguments->values[0].span, "the count must be positive");
-    return computed_layout(elaborator, (arguments->variant == PACK ? tiling_pack : tiling_unpack)(
+    return computed_layout(elaborator, (arguments->variant == PACK ? layout_pack : layout_unpack)(
                                            elaborator->context, receiver_of(arguments), count));
 }
 
-typedef enum { TILE, DIRECT_SUM } Nesting;
+typedef enum { TILE, DIRECT_SUM } NestingKind;
 
 static Value run_nest(Elaborator *elaborator, const Arguments *arguments) {
     const Layout *outer = value_to_layout(elaborator, arguments->values[0]);
@@ -46,7 +47,7 @@ static Value run_nest(Elaborator *elaborator, const Arguments *arguments) {
     if (!outer || !value_to_exprs(elaborator, arguments->values[1], &outer_shape) ||
         !value_to_exprs(elaborator, arguments->values[2], &inner_shape))
         return value_of_kind(VALUE_INVALID);
-    return computed_layout(elaborator, tiling_nest(elaborator->context, outer, outer_shape,
+    return computed_layout(elaborator, layout_nest(elaborator->context, outer, outer_shape,
                                                    receiver_of(arguments), inner_shape,
                                                    arguments->variant == TILE));
 }
@@ -58,7 +59,7 @@ static Value run_tile_to(Elaborator *elaborator, const Arguments *arguments) {
         !value_to_exprs(elaborator, arguments->values[1], &tile_shape))
         return value_of_kind(VALUE_INVALID);
     return computed_layout(
-        elaborator, tiling_repeat(elaborator->context, receiver_of(arguments), tile_shape, shape));
+        elaborator, layout_repeat(elaborator->context, receiver_of(arguments), tile_shape, shape));
 }
 
 static Value run_slice(Elaborator *elaborator, const Arguments *arguments) {
@@ -74,11 +75,11 @@ static Value run_slice(Elaborator *elaborator, const Arguments *arguments) {
     }
     if (bounds.count != shape.count)
         return refuse(elaborator, arguments->values[1].span, "expected one range for each axis");
-    return computed_layout(elaborator, tiling_slice(elaborator->context, receiver_of(arguments),
+    return computed_layout(elaborator, layout_slice(elaborator->context, receiver_of(arguments),
                                                     shape, (ExprList){ranges, bounds.count}));
 }
 
-typedef enum { SIZE, SPAN } Measure;
+typedef enum { SIZE, SPAN } LayoutMeasure;
 
 static Value run_measure(Elaborator *elaborator, const Arguments *arguments) {
     Text axis = TEXT("");
@@ -86,7 +87,7 @@ static Value run_measure(Elaborator *elaborator, const Arguments *arguments) {
         !value_to_axis(elaborator, arguments->values[0], &axis))
         return value_of_kind(VALUE_INVALID);
     note_loss(elaborator, "the call", arguments->call->span);
-    return value_of_expr((arguments->variant == SIZE ? tiling_size : tiling_span)(
+    return value_of_expr((arguments->variant == SIZE ? layout_size : layout_span)(
         elaborator->context, receiver_of(arguments), axis));
 }
 
@@ -116,9 +117,9 @@ static Value run_trainium(Elaborator *elaborator, const Arguments *arguments) {
         !value_to_exprs(elaborator, arguments->values[1], &shape) ||
         !value_to_bool(elaborator, arguments->values[2], &is_psum))
         return value_of_kind(VALUE_INVALID);
-    const Layout *layout = tiling_trainium(elaborator->context, letters, shape);
+    const Layout *layout = layout_trainium(elaborator->context, letters, shape);
     return computed_layout(elaborator,
-                           layout && is_psum ? tiling_banked(elaborator->context, layout) : layout);
+                           layout && is_psum ? layout_banked(elaborator->context, layout) : layout);
 }
 
 static bool read_swizzle_mode(Elaborator *elaborator, Value value, int64_t *swizzle_len) {
@@ -141,7 +142,7 @@ static Value run_shared_operand(Elaborator *elaborator, const Arguments *argumen
         !read_swizzle_mode(elaborator, arguments->values[1], &swizzle_len) ||
         !value_to_exprs(elaborator, arguments->values[2], &shape))
         return value_of_kind(VALUE_INVALID);
-    return computed_layout(elaborator, tiling_shared_operand(elaborator->context, dtype.bits,
+    return computed_layout(elaborator, layout_shared_operand(elaborator->context, dtype.bits,
                                                              (int)swizzle_len, shape));
 }
 
@@ -156,7 +157,7 @@ static Value run_datapath(Elaborator *elaborator, const Arguments *arguments) {
         !value_to_bool(elaborator, arguments->values[3], &upper_half))
         return value_of_kind(VALUE_INVALID);
     return computed_layout(elaborator,
-                           tiling_datapath(elaborator->context, name, rows, columns, upper_half));
+                           layout_datapath(elaborator->context, name, rows, columns, upper_half));
 }
 
 static Value run_fragment(Elaborator *elaborator, const Arguments *arguments) {
@@ -172,7 +173,7 @@ static Value run_fragment(Elaborator *elaborator, const Arguments *arguments) {
         !value_to_dtype(elaborator, arguments->values[2], &dtype))
         return value_of_kind(VALUE_INVALID);
     return computed_layout(
-        elaborator, tiling_fragment(elaborator->context, instruction, rows, columns, dtype.bits));
+        elaborator, layout_fragment(elaborator->context, instruction, rows, columns, dtype.bits));
 }
 
 static Value run_row_per_thread(Elaborator *elaborator, const Arguments *arguments) {
@@ -183,7 +184,7 @@ static Value run_row_per_thread(Elaborator *elaborator, const Arguments *argumen
         elaborator, value_is_given(given) ? given : value_of_integer(WARPGROUP_THREADS), "rows");
     if (expr_is_invalid(columns) || expr_is_invalid(rows))
         return value_of_kind(VALUE_INVALID);
-    return computed_layout(elaborator, tiling_row_per_thread(elaborator->context, rows, columns));
+    return computed_layout(elaborator, layout_row_per_thread(elaborator->context, rows, columns));
 }
 
 static const Builtin ROWS[] = {
@@ -194,6 +195,6 @@ static const Builtin ROWS[] = {
     {"wg_local_layout", "cols, rows=", run_row_per_thread, 0},
 };
 
-BuiltinList tiling_builtins(void) {
+BuiltinList device_layout_builtins(void) {
     return TABLE_OF(ROWS);
 }
