@@ -7,11 +7,16 @@
 static const Pass PASSES[] = {
     {"flatten-tuples", "a tuple parameter becomes its leaves", flatten_tuples},
     {"transform-layout", "a buffer goes through the map of --transform-layout", transform_layout},
+    {"lower-reductions", "a reduction over threads becomes an allreduce", lower_reductions},
+    {"compact-buffers", "a block's buffer moves inwards, and shrinks", compact_buffers},
     {"lower-init", "T.init becomes a test for the start of the reduction", lower_init},
     {"lower-match-buffer", "a matched region becomes accesses to its parent", lower_match_buffer},
     {"lower-blocks", "blocks become plain statements, thread-bound loops launches", lower_blocks},
+    {"unify-threads", "each axis is launched once, at the top", unify_threads},
+    {"lower-vthreads", "virtual threads become loops", lower_vthreads},
     {"lower-layouts", "accesses go through their layouts", lower_layouts},
     {"flatten-buffers", "strides and offsets go into one flat index", flatten_buffers},
+    {"insert-barriers", "barriers go where threads would race", insert_barriers},
     {"plan-storage", "allocations share one storage, with --plan-storage", plan_storage},
 };
 

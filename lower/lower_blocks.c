@@ -4,7 +4,6 @@
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/op/op.h"
-#include "ir/visit.h"
 #include "lower/passes.h"
 
 #define DIM_ALIGN TEXT("buffer_dim_align")
@@ -13,44 +12,12 @@ typedef struct {
     Rewriter rewriter;
     PointerMap alignments; // Buffer to an ExprVector of the buffer_dim_align rows that name it
     const Expr *jump;      // a break or continue of the innermost loop, or NULL
-
-    // For the warning that the result is not fit for a GPU.
-    PointerMap threads; // a set of Var: those of launches with more than one thread
-    PointerMap on_chip; // a set of Buffer: those of blocks that are not in global memory
-    size_t thread_depth;
-    bool has_warned;
 } Unblocker;
-
-static void warn_sequential(Unblocker *unblocker, Span span, const char *what, Text name,
-                            const char *missing) {
-    if (!unblocker->has_warned)
-        report_warning(
-            unblocker->rewriter.context, span,
-            "%s '%.*s' %s: the result is right as a sequential program, but not on a GPU", what,
-            TEXT_ARGS(name), missing);
-    unblocker->has_warned = true;
-}
-
-static bool uses_thread(const Unblocker *unblocker, const Expr *expr) {
-    if (expr->kind == EXPR_VAR)
-        return pointer_map_get(&unblocker->threads, expr->var) != NULL;
-    const ExprList operands = expr_operands(expr);
-    for (size_t i = 0; i < operands.count; i++)
-        if (uses_thread(unblocker, operands.items[i]))
-            return true;
-    return false;
-}
 
 static const Expr *lower_expr(Rewriter *rewriter, const Expr *expr) {
     Unblocker *unblocker = (Unblocker *)rewriter;
     if (expr_calls(expr, OP_BREAK) || expr_calls(expr, OP_CONTINUE))
         unblocker->jump = expr;
-    const Buffer *buffer =
-        unblocker->thread_depth > 0 && !unblocker->has_warned ? expr_named_buffer(expr) : NULL;
-    if (buffer && pointer_map_get(&unblocker->on_chip, buffer))
-        warn_sequential(unblocker, buffer->span, "the block buffer", buffer->name,
-                        "is used under a thread-bound loop, and gets neither barriers nor a part "
-                        "for each thread");
     return rewrite_and_fold(rewriter, expr);
 }
 
@@ -140,9 +107,6 @@ static const Expr *enter_block(Unblocker *unblocker, const Block *block, StmtVec
         const Expr *value = rewrite_expr(rewriter, axis->value);
         if (!value)
             continue;
-        if (axis->kind == AXIS_REDUCE && !unblocker->has_warned && uses_thread(unblocker, value))
-            warn_sequential(unblocker, context->span, "the block", block->name,
-                            "reduces over a thread-bound loop, and gets no cross-thread reduction");
         rewriter_replace_var(rewriter, axis->var,
                              fold_cast(context, type_dtype(axis->var->type), value));
         all_copyable &= is_copyable(value);
@@ -176,12 +140,8 @@ static void lower_block(Unblocker *unblocker, const Block *block, StmtVector *ou
 
     // The blocks inside may ask for an alignment, so the allocations are filled in after them.
     const size_t first_allocation = body->count;
-    for (size_t i = 0; i < block->allocated.count; i++) {
-        const Buffer *buffer = block->allocated.items[i];
-        if (!text_starts_with(buffer->scope, "global"))
-            pointer_map_put(&context->arena, &unblocker->on_chip, buffer, buffer);
+    for (size_t i = 0; i < block->allocated.count; i++)
         VECTOR_PUSH(&context->arena, body, NULL);
-    }
     lower_body(rewriter, block->body, body);
     for (size_t i = 0; i < block->allocated.count; i++)
         body->items[first_allocation + i] = allocation(unblocker, block->allocated.items[i]);
@@ -225,12 +185,7 @@ static void lower_to_launch(Unblocker *unblocker, Loop loop, StmtVector *out) {
     }
     rewriter_replace_var(rewriter, loop.var,
                          fold_cast(context, counter->dtype, fold_add(context, value, min)));
-    if (!expr_is_int(count, 1))
-        pointer_map_put(&context->arena, &unblocker->threads, thread, thread);
-
-    unblocker->thread_depth++;
     const Expr *jump = lower_loop_body(unblocker, &loop.body);
-    unblocker->thread_depth--;
     if (jump)
         report_error(context, jump->span, "a thread cannot '%s' its thread-bound loop",
                      expr_calls(jump, OP_BREAK) ? "break" : "continue");

@@ -14,6 +14,13 @@ const Function *lower_layouts(Lowering *lowering, const Function *function);
 const Function *flatten_buffers(Lowering *lowering, const Function *function);
 const Function *plan_storage(Lowering *lowering, const Function *function);
 
+// These are in gpu/.
+const Function *lower_reductions(Lowering *lowering, const Function *function);
+const Function *compact_buffers(Lowering *lowering, const Function *function);
+const Function *unify_threads(Lowering *lowering, const Function *function);
+const Function *lower_vthreads(Lowering *lowering, const Function *function);
+const Function *insert_barriers(Lowering *lowering, const Function *function);
+
 // The rest is in passes.c.
 
 // Whether any statement passes the test. No expression is entered, so a pass can find out cheaply

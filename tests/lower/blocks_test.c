@@ -95,25 +95,6 @@ Test(blocks, alignment_is_carried_to_the_allocation) {
                     "    B[8] = 0\n");
 }
 
-#define ON_THREADS(scope, kind)                                                                    \
-    HEAD "    B = T.sblock_alloc_buffer((8,), \"int32\", scope=\"" scope "\")\n"                   \
-         "    for i in T.thread_binding(8, thread=\"threadIdx.x\"):\n"                             \
-         "        with T.sblock(\"b\"):\n"                                                         \
-         "            v = T.axis." kind "(8, i)\n"                                                 \
-         "            B[0] = B[0] + J[v]\n"
-
-Test(blocks, warns_once_where_the_result_is_not_for_a_gpu) {
-    lowered(ON_THREADS("global", "spatial"));
-    assert_text(test_messages(), "");
-    lowered(ON_THREADS("shared", "spatial"));
-    assert_contains(test_messages(),
-                    "warning: the block buffer 'B' is used under a thread-bound loop");
-    test_reset();
-    lowered(ON_THREADS("shared", "reduce"));
-    assert_contains(test_messages(), "warning: the block 'b' reduces over a thread-bound loop");
-    assert_lacks(test_messages(), "'B'");
-}
-
 Test(matches, nested_regions_add_up_and_bind_their_variables) {
     const char *text = lowered(
         HEAD

@@ -21,13 +21,26 @@ static void assert_fixed_point(const char *source, const char *text, const Funct
                        again ? test_print(again) : "an error");
 }
 
+bool keeps_addresses(const Pass *pass) {
+    return !strstr("lower-reductions compact-buffers unify-threads lower-vthreads insert-barriers",
+                   pass->name);
+}
+
+static const Function *lower_addresses(Lowering *lowering, const Function *function) {
+    const PassList passes = lower_passes();
+    for (size_t i = 0; function && i < passes.count; i++)
+        if (keeps_addresses(&passes.items[i]))
+            function = lower_run_pass(lowering, &passes.items[i], function);
+    return function;
+}
+
 Lowered lower_checked(const char *source, Lowering requests) {
     requests.context = test_context();
     const Function *before = test_parse(source);
-    const Function *after = lower_function(&requests, before);
+    const Function *after = lower_addresses(&requests, before);
     const Lowered result = checked(source, before, after, requests);
     Lowering plain = {.context = test_context()};
-    assert_fixed_point(source, result.text, lower_function(&plain, test_parse(result.text)));
+    assert_fixed_point(source, result.text, lower_addresses(&plain, test_parse(result.text)));
     return result;
 }
 

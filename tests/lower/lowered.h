@@ -13,6 +13,9 @@ typedef struct {
     Comparison comparison;
 } Lowered;
 
+// False for the passes for threads, which are left out here and judged in tests/lower/gpu/.
+bool keeps_addresses(const Pass *pass);
+
 // Fails the test unless the kernel lowers, the result does what the source does, its text reads
 // back, and lowering that changes nothing. `requests` needs no context.
 Lowered lower_checked(const char *source, Lowering requests);

@@ -236,6 +236,7 @@ Test(random_lowering, each_pass_works_alone_and_reads_back) {
         test_reset();
         const char *kernel = random_kernel(seed);
         for (size_t i = 0; i < passes.count; i++)
-            after_pass(passes.items[i].name, kernel);
+            if (keeps_addresses(&passes.items[i]))
+                after_pass(passes.items[i].name, kernel);
     }
 }

@@ -1,0 +1,325 @@
+#include "lower/gpu/accesses.h"
+
+#include "ir/fold.h"
+#include "ir/visit.h"
+#include "lower/address.h"
+#include "lower/gpu/kernel.h"
+#include "lower/gpu/linear.h"
+
+typedef struct {
+    Kernel kernel;
+    Region *region;
+    const Stmt *stmt;
+    size_t start; // of the statement
+    size_t next;  // position
+    VECTOR(Access) waits;
+} Lister;
+
+const Region *common_region(const Region *a, const Region *b) {
+    while (a != b) {
+        if (a->depth >= b->depth)
+            a = a->outer;
+        else
+            b = b->outer;
+    }
+    return a;
+}
+
+Text access_name(const Access *access) {
+    const Buffer *buffer = expr_named_buffer(access->place);
+    return buffer ? storage_of(buffer)->name : access->place->var->name;
+}
+
+// A place in a storage, which a Buffer or a pointer Var owns.
+typedef struct {
+    const void *owner;
+    Linear bits; // from its start
+    bool is_known;
+} Pointer;
+
+static void follow_pointer(const Kernel *kernel, const Expr *address, Pointer *pointer);
+
+static void follow_buffer(const Kernel *kernel, const Buffer *buffer, Pointer *pointer) {
+    if (buffer->data)
+        follow_pointer(kernel, buffer->data, pointer);
+    if (!pointer->owner)
+        pointer->owner = buffer;
+}
+
+// NULL where the buffer's layout has no plain addresses.
+static const Expr *flat_index(const Kernel *kernel, const Expr *load) {
+    const Buffer *buffer = load->access.buffer;
+    if (load->access.indices.count == 1 && is_compact(buffer))
+        return load->access.indices.items[0];
+    if (layout_foreign_axis(buffer->layout).length > 0)
+        return NULL;
+    return element_address(indexer_for(kernel->context, kernel->facts, buffer), buffer,
+                           load->access.indices);
+}
+
+static void advance(const Kernel *kernel, Pointer *pointer, const Expr *count, int64_t bits) {
+    pointer->is_known &= count && bits > 0 && count->dtype.lanes == 1;
+    if (pointer->is_known)
+        linear_add(kernel->context, &pointer->bits, count, bits);
+}
+
+static void follow_pointer(const Kernel *kernel, const Expr *address, Pointer *pointer) {
+    const ExprList operands = expr_operands(address);
+    const Binder *binder =
+        address->kind == EXPR_VAR ? pointer_map_get(&kernel->binders, address->var) : NULL;
+    if (binder && binder->value) {
+        follow_pointer(kernel, binder->value, pointer);
+    } else if (address->kind == EXPR_VAR) {
+        pointer->owner = address->var;
+    } else if (address->kind == EXPR_LOAD) {
+        advance(kernel, pointer, flat_index(kernel, address),
+                dtype_total_bits(address->access.buffer->dtype));
+        follow_buffer(kernel, address->access.buffer, pointer);
+    } else if (expr_named_buffer(address)) {
+        pointer->is_known &= address->kind == EXPR_DATA;
+        follow_buffer(kernel, expr_named_buffer(address), pointer);
+    } else if (!address_base(address)) {
+        pointer->is_known = false;
+    } else if (expr_calls(address, OP_ACCESS_PTR)) {
+        advance(kernel, pointer, operands.items[2], dtype_total_bits(operands.items[0]->dtype));
+        follow_pointer(kernel, operands.items[1], pointer);
+    } else if (expr_calls(address, OP_SHIFTED_PTR)) {
+        advance(kernel, pointer, operands.items[1], 8);
+        follow_pointer(kernel, operands.items[0], pointer);
+    } else {
+        pointer->is_known &= !expr_calls(address, OP_REGION);
+        follow_pointer(kernel, operands.items[expr_calls(address, OP_REINTERPRET)], pointer);
+    }
+}
+
+bool load_is_steady(const Kernel *kernel, const Expr *load) {
+    Pointer pointer = {0};
+    follow_buffer(kernel, load->access.buffer, &pointer);
+    const Storage *storage = pointer_map_get(&kernel->storage_of_owner, pointer.owner);
+    return scope_team(load->access.buffer->scope) == TEAM_GRID &&
+           (!storage || !storage->is_written);
+}
+
+static Region *new_region(Kernel *kernel, const Region *outer) {
+    Region *region = ARENA_NEW(&kernel->context->arena, Region);
+    *region = (Region){outer, .depth = outer ? outer->depth + 1 : 0};
+    return region;
+}
+
+static void bind(Kernel *kernel, const Var *var, Binder binder) {
+    Arena *arena = &kernel->context->arena;
+    pointer_map_put(arena, &kernel->binders, var, arena_copy(arena, &binder, sizeof binder));
+}
+
+// Lets the access also touch the next count - 1 elements at this stride.
+static void spread(Kernel *kernel, Access *access, const Expr *count, const Expr *stride) {
+    Context *context = kernel->context;
+    Region *region = new_region(kernel, access->region);
+    region->counter = var_new(context, TEXT("element"), type_of_dtype(access->index->dtype));
+    region->extent = count;
+    bind(kernel, region->counter, (Binder){region, NULL});
+    const Expr *counter = expr_var(context, region->counter);
+    access->region = region;
+    access->index =
+        fold_add(context, access->index, stride ? fold_mul(context, counter, stride) : counter);
+}
+
+static bool calls(const Expr *call, const char *name) {
+    return strcmp(call->call.op->name, name) == 0;
+}
+
+// Sets what a call touches from the element that it is given on.
+static void spread_call(Kernel *kernel, Access *access) {
+    Context *context = kernel->context;
+    const Expr *call = access->call;
+    const Expr *const *arguments = call->call.arguments.items;
+    if (calls(call, "tvm_load_matrix_sync") || calls(call, "tvm_store_matrix_sync")) {
+        const Expr *side = fold_binary(context, EXPR_MAX, arguments[1], arguments[2]);
+        side = fold_binary(context, EXPR_MAX, side, arguments[3]);
+        spread(kernel, access, side, arguments[6]);
+        spread(kernel, access, side, NULL);
+    } else if (calls(call, "ptx_cp_async")) {
+        spread(kernel, access, arguments[2], NULL);
+    } else if (calls(call, "ptx_ldmatrix")) {
+        spread(kernel, access, fold_integer(context, 128 / access->bits), NULL);
+    } else if (access->kind != ACCESS_ATOMIC && !expr_calls(call, OP_ALLREDUCE)) {
+        access->index = NULL;
+    }
+}
+
+// Adds the pointer to an index in elements of access->bits.
+static void locate(Kernel *kernel, Access *access, Pointer pointer, const Expr *index) {
+    Context *context = kernel->context;
+    const bool is_ramp = index && index->kind == EXPR_RAMP && index->dtype.lanes > 0;
+    const Expr *first = is_ramp                                  ? index->ramp.base
+                        : index && index->kind == EXPR_BROADCAST ? index->operand
+                                                                 : index;
+    if (!pointer.is_known || !first || first->dtype.lanes != 1 || access->bits == 0 ||
+        pointer.bits.constant % access->bits != 0)
+        return;
+    pointer.bits.constant /= access->bits;
+    for (size_t i = 0; i < pointer.bits.count; i++) {
+        if (pointer.bits.items[i].coefficient % access->bits != 0)
+            return;
+        pointer.bits.items[i].coefficient /= access->bits;
+    }
+    const bool is_at_start = pointer.bits.count == 0 && pointer.bits.constant == 0;
+    access->index =
+        is_at_start ? first
+                    : fold_add(context, linear_write(context, &pointer.bits, INT64_DTYPE), first);
+    if (is_ramp)
+        spread(kernel, access, fold_integer(context, index->dtype.lanes), index->ramp.stride);
+    if (access->call)
+        spread_call(kernel, access);
+}
+
+static AccessKind kind_of(MemoryUse use) {
+    const bool has_mask = use.use == ARGUMENT_UNKNOWN && expr_calls(use.argument, OP_ACCESS_PTR);
+    if (use.use == ARGUMENT_READ ||
+        (has_mask && expr_is_int(use.argument->call.arguments.items[4], 1)))
+        return ACCESS_READ;
+    return use.use == ARGUMENT_ATOMIC ? ACCESS_ATOMIC : ACCESS_WRITE;
+}
+
+static Storage *storage_owned_by(Kernel *kernel, const void *owner, Team team) {
+    Arena *arena = &kernel->context->arena;
+    Storage *storage = pointer_map_get(&kernel->storage_of_owner, owner);
+    if (!storage) {
+        storage = ARENA_NEW(arena, Storage);
+        storage->team = team;
+        pointer_map_put(arena, &kernel->storage_of_owner, owner, storage);
+        VECTOR_PUSH(arena, &kernel->storages, storage);
+    }
+    return storage;
+}
+
+static int64_t element_bits(MemoryUse use) {
+    const Buffer *buffer = expr_named_buffer(use.place);
+    if (use.call && expr_calls(use.argument, OP_ACCESS_PTR))
+        return dtype_total_bits(use.argument->call.arguments.items[0]->dtype);
+    return buffer ? dtype_total_bits(buffer->dtype) : 0;
+}
+
+static void note_use(void *state, MemoryUse use) {
+    Lister *lister = state;
+    Kernel *kernel = &lister->kernel;
+    const Team team = use_team(use);
+    if (use.use == ARGUMENT_ADDRESS || use.use == ARGUMENT_CORNER ||
+        !team_contains(team, TEAM_BLOCK))
+        return;
+    const bool is_store = !use.call && use.use == ARGUMENT_WRITTEN;
+    Access access = {kind_of(use),
+                     use.place,
+                     use.call,
+                     lister->stmt,
+                     lister->region,
+                     lister->start + (is_store ? AT_STORE : AT_LOADS),
+                     .bits = element_bits(use)};
+    Pointer pointer = {.is_known = true};
+    if (use.call)
+        follow_pointer(kernel, use.argument, &pointer);
+    else
+        follow_buffer(kernel, use.place->access.buffer, &pointer);
+    locate(kernel, &access, pointer,
+           use.call ? fold_integer(kernel->context, 0) : flat_index(kernel, use.place));
+    Storage *storage =
+        storage_owned_by(kernel, pointer.owner ? pointer.owner : (const void *)use.place, team);
+    storage->is_written |= access.kind != ACCESS_READ;
+    storage->has_async_writes |=
+        access.kind == ACCESS_WRITE && use.call && strstr(use.call->call.op->name, "async");
+    VECTOR_PUSH(&kernel->context->arena, &storage->accesses, access);
+}
+
+static void list_body(Lister *lister, StmtList body);
+
+static void describe(Kernel *kernel, Region *region, size_t side) {
+    const Stmt *stmt = region->owner;
+    region->is_loop = stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE;
+    region->diverges = stmt_diverges(&kernel->divergence, stmt);
+    region->always_runs = stmt->kind != STMT_WHILE;
+    if (stmt->kind == STMT_IF || stmt->kind == STMT_WHILE) {
+        region->condition = stmt->kind == STMT_IF ? stmt->branch.condition : stmt->repeat.condition;
+        region->holds = side == 0;
+        region->always_runs &= region->diverges; // the barrier will be taken out from under it
+    } else if (stmt->kind == STMT_FOR) {
+        region->counter = stmt->loop.var;
+        region->min = stmt->loop.min;
+        region->extent = stmt->loop.extent;
+        region->step = stmt->loop.step;
+        region->always_runs = facts_bounds(kernel->facts, stmt->loop.extent).min > 0;
+    } else if (stmt->kind == STMT_LAUNCH) {
+        region->counter = stmt->launch.var;
+        region->extent = stmt->launch.extent;
+        VECTOR_PUSH(&kernel->context->arena, &kernel->launches, region);
+    } else if (stmt->kind == STMT_WITH && stmt->with.var) {
+        bind(kernel, stmt->with.var, (Binder){region, stmt->with.call});
+    }
+    if (region->counter)
+        bind(kernel, region->counter, (Binder){region, NULL});
+}
+
+static void list_head(Lister *lister, const Stmt *stmt) {
+    lister->stmt = stmt;
+    lister->start = lister->next;
+    lister->next += POSITIONS_OF_STMT;
+    stmt_for_each_use(stmt, note_use, lister);
+}
+
+static void list_stmt(Lister *lister, const Stmt *stmt) {
+    Kernel *kernel = &lister->kernel;
+    Arena *arena = &kernel->context->arena;
+    const size_t start = lister->next;
+    list_head(lister, stmt);
+    kernel->has_jumps |= stmt_is_jump(stmt);
+    if (stmt_is_barrier(stmt))
+        VECTOR_PUSH(arena, &kernel->barriers, (Barrier){lister->region, start});
+    if (stmt->kind == STMT_EVALUATE && stmt->value->kind == EXPR_CALL &&
+        stmt->value->call.op->waits == WAITS_FOR_COPIES)
+        VECTOR_PUSH(arena, &lister->waits,
+                    (Access){ACCESS_ARRIVAL, .stmt = stmt, lister->region, start + AT_STORE});
+    if (stmt->kind == STMT_BIND)
+        bind(kernel, stmt->bind.var, (Binder){lister->region, stmt->bind.value});
+    const Bodies bodies = stmt_bodies(stmt);
+    Region *outer = lister->region;
+    for (size_t i = 0; i < bodies.count; i++) {
+        Region *region = lister->region = new_region(kernel, outer);
+        region->owner = stmt;
+        region->owner_start = start;
+        region->start = lister->next;
+        describe(kernel, region, i);
+        list_body(lister, bodies.items[i]);
+        if (stmt->kind == STMT_WHILE)
+            list_head(lister, stmt);
+        region->end = lister->next;
+    }
+    lister->region = outer;
+}
+
+static void list_body(Lister *lister, StmtList body) {
+    for (size_t i = 0; i < body.count; i++)
+        list_stmt(lister, body.items[i]);
+}
+
+static void add_arrivals(Lister *lister, Storage *storage) {
+    for (size_t i = 0; i < lister->waits.count; i++) {
+        Access arrival = lister->waits.items[i];
+        arrival.place = storage->accesses.items[0].place;
+        VECTOR_PUSH(&lister->kernel.context->arena, &storage->accesses, arrival);
+        Access *at = &storage->accesses.items[storage->accesses.count - 1];
+        for (; at > storage->accesses.items && at[-1].position > arrival.position; at--)
+            at[0] = at[-1];
+        *at = arrival;
+    }
+}
+
+Kernel list_accesses(Context *context, Facts *facts, const Stmt *kernel) {
+    Lister lister = {
+        .kernel = {context, facts, .divergence = find_divergence(context, facts, kernel)},
+        .next = POSITIONS_OF_STMT};
+    lister.region = new_region(&lister.kernel, NULL);
+    list_stmt(&lister, kernel);
+    for (size_t i = 0; i < lister.kernel.storages.count; i++)
+        if (lister.kernel.storages.items[i]->has_async_writes)
+            add_arrivals(&lister, lister.kernel.storages.items[i]);
+    return lister.kernel;
+}

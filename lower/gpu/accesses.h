@@ -1,0 +1,102 @@
+// Lists a kernel's accesses to the memory that its threads share, and its barriers, each with its
+// place in the kernel's tree and in the order of its text.
+#ifndef LOWER_GPU_ACCESSES_H
+#define LOWER_GPU_ACCESSES_H
+
+#include "lower/gpu/divergence.h"
+#include "lower/gpu/uses.h"
+
+// A statement takes four positions: its start, its loads, a gap, and its store.
+enum { AT_LOADS = 1, BEFORE_STORE, AT_STORE, POSITIONS_OF_STMT };
+
+// A body, or the range of elements that one access touches.
+typedef struct Region Region;
+struct Region {
+    const Region *outer;
+    size_t depth;
+    const Stmt *owner;  // NULL for a range of elements
+    size_t owner_start; // the position of the owner
+    size_t start, end;  // the first position in it, and the one at which it ends
+
+    // Its counter is min + step * turn, from turn 0 for as long as step * turn < extent.
+    const Var *counter;
+    const Expr *min, *extent, *step; // `min` and `step` may be NULL, for 0 and 1
+
+    const Expr *condition; // or NULL
+    bool holds;
+
+    bool is_loop;     // a `for` or a `while`
+    bool diverges;    // as in stmt_diverges
+    bool always_runs; // a barrier in it is met whenever its owner is
+};
+
+typedef enum {
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_ATOMIC,
+    ACCESS_ARRIVAL, // a wait, at which asynchronous copies have been written
+} AccessKind;
+
+// An index is split at symbolic strides: i * n + j, where j < n is known, becomes j and i.
+typedef struct {
+    ExprList digits, strides; // the last digit has no stride
+} SplitIndex;
+
+typedef struct {
+    AccessKind kind;
+    const Expr *place; // what the text names
+    const Expr *call;  // that makes it, or NULL
+    const Stmt *stmt;
+    const Region *region;
+    size_t position;
+
+    const Expr *index; // a scalar, in elements from the start of the storage; NULL if it may be any
+    int64_t bits;      // of such an element
+    SplitIndex split;  // no digits until it is needed
+
+    // The positions of the last barrier before it, and of the first after it, that a thread which
+    // makes the access is sure to pass.
+    size_t barrier_before, barrier_after;
+} Access;
+
+typedef struct {
+    Team team;
+    bool is_written, has_async_writes;
+    VECTOR(Access) accesses; // by position
+} Storage;
+
+typedef struct {
+    const Region *region;
+    size_t position;
+} Barrier;
+
+// How a variable of the kernel gets its value.
+typedef struct {
+    const Region *region; // that it counts, or in which it is bound
+    const Expr *value;    // of a let; or NULL
+} Binder;
+
+typedef struct {
+    Context *context;
+    Facts *facts; // at the launch
+    Divergence divergence;
+    VECTOR(Storage *) storages;
+    VECTOR(Barrier) barriers;
+    VECTOR(const Region *) launches;
+    PointerMap storage_of_owner; // the Buffer or pointer Var that owns a Storage, to that
+    PointerMap binders;          // Var to Binder
+    bool has_jumps;
+} Kernel;
+
+// The kernel has no blocks, and launches each axis once.
+Kernel list_accesses(Context *context, Facts *facts, const Stmt *kernel);
+
+// Whether a load gives the same at any time in the kernel.
+bool load_is_steady(const Kernel *kernel, const Expr *load);
+
+const Region *common_region(const Region *a, const Region *b);
+
+// What the text calls the memory.
+Text access_name(const Access *access);
+
+#endif

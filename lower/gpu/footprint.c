@@ -1,0 +1,388 @@
+#include "lower/gpu/footprint.h"
+
+#include <stdlib.h>
+
+#include "ir/arith/simplify.h"
+#include "ir/fold.h"
+#include "ir/op/op.h"
+#include "lower/gpu/kernel.h"
+#include "lower/gpu/uses.h"
+
+const Nesting *common_scope(const Nesting *a, const Nesting *b) {
+    while (a != b) {
+        if (a->depth >= b->depth)
+            a = a->outer;
+        else
+            b = b->outer;
+    }
+    return a;
+}
+
+static const Origin *origin_of(const Footprint *footprint, const Expr *expr) {
+    return expr->kind == EXPR_VAR ? pointer_map_get(footprint->origins, expr->var) : NULL;
+}
+
+static bool moves(const Footprint *footprint, const Expr *expr, size_t depth) {
+    if (expr->uses_buffer || expr->has_effect || expr->kind == EXPR_LET)
+        return true;
+    const Origin *origin = origin_of(footprint, expr);
+    if (origin) {
+        const Team team = scope_team(footprint->buffer->scope);
+        const bool is_fragment = team == TEAM_WARP && !text_is(footprint->buffer->scope, "warp");
+        if (thread_axis_is_launched(origin->axis))
+            return !is_fragment && team_spans_axis(team, origin->axis);
+        return origin->depth > depth || (origin->diverges && team == TEAM_BLOCK);
+    }
+    const ExprList operands = expr_operands(expr);
+    for (size_t i = 0; i < operands.count; i++)
+        if (moves(footprint, operands.items[i], depth))
+            return true;
+    return false;
+}
+
+static void enter_loops(Facts *facts, const Nesting *scope) {
+    if (scope->outer)
+        enter_loops(facts, scope->outer);
+    if (scope->counter)
+        facts_add_range(facts, scope->counter, scope->min, scope->extent);
+}
+
+static void enter_conditions(Facts *facts, const Nesting *scope) {
+    for (; scope; scope = scope->outer)
+        if (scope->condition)
+            facts_add_condition(facts, scope->condition, true);
+}
+
+static bool is_digit(const Expr *atom) {
+    return (atom->kind == EXPR_FLOOR_DIV || atom->kind == EXPR_FLOOR_MOD) &&
+           atom->binary.right->kind == EXPR_INT && atom->binary.right->integer > 0;
+}
+
+// A quotient of both kinds of term, (s + m) // c, is s // c and a small (s % c + m) // c that
+// moves.
+static void split_index(const Footprint *footprint, const Expr *index, int64_t scale, size_t depth,
+                        Side *side) {
+    Context *context = footprint->context;
+    const Linear linear = linear_of(context, index);
+    side->moving.constant += linear.constant * scale;
+    for (size_t i = 0; i < linear.count; i++) {
+        const Expr *atom = linear.items[i].atom;
+        const int64_t coefficient = linear.items[i].coefficient * scale;
+        const bool is_moving = moves(footprint, atom, depth);
+        Side inner = {0};
+        if (is_moving && atom->kind == EXPR_FLOOR_DIV && is_digit(atom))
+            split_index(footprint, atom->binary.left, 1, depth, &inner);
+        if (inner.base.count > 0) {
+            const Expr *still = linear_write(context, &inner.base, atom->dtype);
+            const Expr *divisor = atom->binary.right;
+            linear_add(
+                context, &side->base,
+                simplify(footprint->facts, fold_binary(context, EXPR_FLOOR_DIV, still, divisor)),
+                coefficient);
+            linear_add(context, &inner.moving, fold_binary(context, EXPR_FLOOR_MOD, still, divisor),
+                       1);
+            atom = fold_binary(context, EXPR_FLOOR_DIV,
+                               linear_write(context, &inner.moving, atom->dtype), divisor);
+        }
+        linear_add(context, is_moving ? &side->moving : &side->base, atom, coefficient);
+    }
+}
+
+// An index as its first value, and how far and in what steps a range or a ramp goes on from there.
+typedef struct {
+    const Expr *start;
+    Bounds reach;
+    int64_t step;
+} Stretch;
+
+static Stretch stretch_of(Facts *facts, const Expr *index) {
+    if (index->kind == EXPR_RANGE) {
+        const int64_t extent = facts_bounds(facts, index->range.extent).max;
+        return (Stretch){
+            index->range.min, {0, extent == INT64_MAX ? extent : extent - 1}, extent > 1};
+    }
+    if (index->kind == EXPR_RAMP && index->ramp.stride->kind == EXPR_INT &&
+        index->dtype.lanes > 0) {
+        const int64_t stride = index->ramp.stride->integer;
+        const Bounds lanes = {0, index->dtype.lanes - 1};
+        return (Stretch){index->ramp.base, bounds_add_scaled(bounds_exactly(0), lanes, stride), 1};
+    }
+    return (Stretch){index->kind == EXPR_BROADCAST ? index->operand : index, {0, 0}, 0};
+}
+
+// The facts are those of the use's loops and conditions.
+static void bound_side(const Footprint *footprint, const Expr *index, Side *side) {
+    const Stretch stretch = stretch_of(footprint->facts, index);
+    side->step = stretch.step;
+    for (size_t i = 0; i < side->moving.count; i++)
+        side->step = common_divisor(side->step, side->moving.items[i].coefficient);
+    if (side->moving.count == 0)
+        side->range = bounds_exactly(side->moving.constant);
+    else if (dtype_is_index(stretch.start->dtype))
+        side->range = facts_bounds(footprint->facts, linear_write(footprint->context, &side->moving,
+                                                                  stretch.start->dtype));
+    else
+        side->range = NO_BOUNDS;
+    side->range = bounds_add_scaled(side->range, stretch.reach, 1);
+}
+
+// Makes the terms of the base that `common` lacks move.
+static void keep_common_base(Context *context, Side *side, const Linear *common) {
+    const Linear base = side->base;
+    side->base = *common;
+    side->moving.constant += base.constant;
+    for (size_t i = 0; i < base.count; i++)
+        if (linear_coefficient(common, base.items[i].atom) == 0)
+            linear_add(context, &side->moving, base.items[i].atom, base.items[i].coefficient);
+}
+
+// With `common`, the box has its bases.
+static Side *box_of(const Footprint *footprint, BufferUse *use, size_t depth, const Side *common) {
+    Context *context = footprint->context;
+    Facts *facts = footprint->facts;
+    const ExprList indices = use->access->access.indices;
+    Side *box = arena_zeroed(&context->arena, indices.count * sizeof *box);
+    const FactsMark mark = facts_mark(facts);
+    enter_loops(facts, use->scope);
+    if (!use->starts) {
+        use->starts = ARENA_ARRAY(&context->arena, const Expr *, indices.count);
+        for (size_t i = 0; i < indices.count; i++)
+            use->starts[i] = simplify(facts, stretch_of(facts, indices.items[i]).start);
+    }
+    for (size_t i = 0; i < indices.count; i++) {
+        split_index(footprint, use->starts[i], 1, depth, &box[i]);
+        keep_common_base(context, &box[i],
+                         common ? &common[i].base
+                                : &(Linear){box[i].base.items, .count = box[i].base.count});
+    }
+    enter_conditions(facts, use->scope);
+    for (size_t i = 0; i < indices.count; i++)
+        bound_side(footprint, indices.items[i], &box[i]);
+    facts_restore(facts, mark);
+    return box;
+}
+
+// Returns whether the bases differed.
+static bool join_sides(Context *context, Side *all, const Side *side) {
+    const bool differs = !linear_same_terms(&all->base, &side->base);
+    Linear common = {0};
+    for (size_t i = 0; i < all->base.count && differs; i++)
+        if (linear_coefficient(&side->base, all->base.items[i].atom) ==
+            all->base.items[i].coefficient)
+            VECTOR_PUSH(&context->arena, &common, all->base.items[i]);
+    if (differs)
+        all->base = common;
+    const bool is_finite = bounds_are_finite(all->range) && bounds_are_finite(side->range);
+    const int64_t gap = is_finite ? all->range.min - side->range.min : 1;
+    all->step = common_divisor(common_divisor(all->step, side->step), gap);
+    all->range = bounds_union(all->range, side->range);
+    return differs;
+}
+
+static Side *joined_box(const Footprint *footprint, size_t depth, const Side *common) {
+    Side *all = box_of(footprint, footprint->uses.items[0], depth, common);
+    bool bases_differ = false;
+    for (size_t i = 1; i < footprint->uses.count; i++) {
+        if (footprint->uses.items[i]->scope == footprint->uses.items[i - 1]->scope &&
+            expr_same(footprint->uses.items[i]->access, footprint->uses.items[i - 1]->access))
+            continue;
+        const Side *box = box_of(footprint, footprint->uses.items[i], depth, common);
+        for (size_t axis = 0; axis < footprint->buffer->shape.count; axis++)
+            bases_differ |= join_sides(footprint->context, &all[axis], &box[axis]);
+    }
+    return bases_differ ? joined_box(footprint, depth, all) : all;
+}
+
+Side *footprint_box(const Footprint *footprint, const Nesting *scope) {
+    return joined_box(footprint, scope->depth, NULL);
+}
+
+// Whether each iteration has a slab of the buffer to itself.
+static bool iterations_are_apart(const Footprint *footprint, const Nesting *body) {
+    const Side *box = body->counter ? footprint_box(footprint, body) : NULL;
+    for (size_t axis = 0; box && axis < footprint->buffer->shape.count; axis++) {
+        const Side *side = &box[axis];
+        int64_t stride = 0;
+        size_t changing = 0;
+        for (size_t i = 0; i < side->base.count; i++) {
+            const LinearTerm term = side->base.items[i];
+            changing += moves(footprint, term.atom, body->depth - 1);
+            if (term.atom->kind == EXPR_VAR && term.atom->var == body->counter)
+                stride = llabs(term.coefficient);
+        }
+        if (changing == 1 && bounds_are_finite(side->range) &&
+            side->range.max - side->range.min < stride)
+            return true;
+    }
+    return false;
+}
+
+static bool is_dense(const Footprint *footprint, const Linear *moving, int64_t reach);
+
+static bool atom_is_dense(const Footprint *footprint, const Expr *atom) {
+    if (!is_digit(atom)) {
+        const Origin *origin = origin_of(footprint, atom);
+        return origin && origin->is_regular;
+    }
+    const Linear inner = linear_of(footprint->context, atom->binary.left);
+    const int64_t divisor = atom->binary.right->integer;
+    return is_dense(footprint, &inner, atom->kind == EXPR_FLOOR_DIV ? divisor : 1);
+}
+
+// Whether the values of the terms leave no gap wider than `reach`. The smallest term that is left
+// must each time be within reach of those before it.
+static bool is_dense(const Footprint *footprint, const Linear *moving, int64_t reach) {
+    enum { MOST_TERMS = 64 };
+    uint64_t taken = 0;
+    for (size_t round = 0; round < moving->count; round++) {
+        size_t i = 0;
+        while (i < moving->count && i < MOST_TERMS &&
+               (taken >> i & 1 || llabs(moving->items[i].coefficient) > reach))
+            i++;
+        if (i == moving->count || i == MOST_TERMS ||
+            !atom_is_dense(footprint, moving->items[i].atom))
+            return false;
+        taken |= UINT64_C(1) << i;
+        const Bounds bounds = facts_bounds(footprint->facts, moving->items[i].atom);
+        if (!bounds_are_finite(bounds))
+            return false;
+        reach += llabs(moving->items[i].coefficient) * (bounds.max - bounds.min);
+    }
+    return true;
+}
+
+// The question whether a write, each time that a scope runs, comes first and covers a read.
+typedef struct {
+    const Footprint *footprint;
+    BufferUse *write;
+    size_t outside; // the depth round the loop in question
+    size_t depth;   // of the scope
+} Cover;
+
+// Whether it changes from one time that the scope runs to another.
+static bool changes(const Cover *cover, const Expr *expr) {
+    const Origin *origin = origin_of(cover->footprint, expr);
+    if (origin)
+        return !thread_axis_is_launched(origin->axis) && origin->depth > cover->outside &&
+               (origin->depth <= cover->depth || !origin->is_regular);
+    const ExprList operands = expr_operands(expr);
+    for (size_t i = 0; i < operands.count; i++)
+        if (changes(cover, operands.items[i]))
+            return true;
+    return expr->uses_buffer || expr->has_effect;
+}
+
+static bool is_index_of_write(const Cover *cover, const Expr *expr) {
+    Context *context = cover->footprint->context;
+    const Linear linear = linear_of(context, simplify(cover->footprint->facts, expr));
+    for (size_t axis = 0; axis < cover->footprint->buffer->shape.count; axis++) {
+        const Linear index = linear_of(context, cover->write->starts[axis]);
+        if (linear_same_terms(&linear, &index))
+            return true;
+    }
+    return false;
+}
+
+// Whether the condition leaves the write a box. It may trim the box in the same way each time,
+// choose a thread, or keep out elements that it never lets through.
+static bool keeps_box(const Cover *cover, const Expr *condition) {
+    condition = condition_without_hint(condition);
+    if (condition->kind != EXPR_AND && !expr_kind_is_comparison(condition->kind))
+        return false;
+    const Expr *left = condition->binary.left, *right = condition->binary.right;
+    if (condition->kind == EXPR_AND)
+        return keeps_box(cover, left) && keeps_box(cover, right);
+    const Origin *origin = origin_of(cover->footprint, left);
+    if (condition->kind == EXPR_EQ || condition->kind == EXPR_NE)
+        return condition->kind == EXPR_EQ && origin && thread_axis_is_launched(origin->axis) &&
+               right->kind == EXPR_INT;
+    if (changes(cover, left))
+        return !changes(cover, right) && is_index_of_write(cover, left);
+    return !changes(cover, right) || is_index_of_write(cover, right);
+}
+
+static bool writes_whole_axis(const Cover *cover, size_t axis) {
+    const Expr *index = cover->write->starts[axis];
+    for (const Nesting *scope = cover->write->scope; scope->depth > cover->depth;
+         scope = scope->outer)
+        if (index->kind == EXPR_VAR && index->var == scope->counter)
+            return scope->owner->kind == STMT_FOR && !scope->owner->loop.step &&
+                   !stmt_binds_thread(scope->owner) && expr_is_int(scope->min, 0) &&
+                   expr_same(scope->extent, cover->footprint->buffer->shape.items[axis]);
+    return false;
+}
+
+static bool side_covers(const Cover *cover, size_t axis, const Side *write, const Side *read) {
+    if (writes_whole_axis(cover, axis))
+        return true;
+    const int64_t step = write->step > 0 ? write->step : 1;
+    const Stretch stretch =
+        stretch_of(cover->footprint->facts, cover->write->access->access.indices.items[axis]);
+    return bounds_are_finite(write->range) && bounds_are_finite(stretch.reach) &&
+           linear_same_terms(&write->base, &read->base) && write->range.min <= read->range.min &&
+           read->range.max <= write->range.max && read->step % step == 0 &&
+           (read->range.min - write->range.min) % step == 0 &&
+           is_dense(cover->footprint, &write->moving, step + stretch.reach.max - stretch.reach.min);
+}
+
+// A counter that moves two axes at once writes a diagonal.
+static bool axes_are_independent(const Side *box, size_t rank) {
+    for (size_t axis = 0; axis < rank; axis++)
+        for (size_t other = 0; other < axis; other++)
+            for (size_t i = 0; i < box[axis].moving.count; i++)
+                if (linear_coefficient(&box[other].moving, box[axis].moving.items[i].atom) != 0)
+                    return false;
+    return true;
+}
+
+// Whether the write is reached each time, but for what keeps_box allows.
+static bool always_runs(const Cover *cover, const Nesting *common) {
+    for (const Nesting *scope = cover->write->scope; scope != common; scope = scope->outer) {
+        if (scope->condition && !keeps_box(cover, scope->condition))
+            return false;
+        if (scope->owner->kind == STMT_WHILE || (scope->counter && changes(cover, scope->extent)))
+            return false;
+    }
+    return !stmt_has(common->owner, stmt_is_jump);
+}
+
+static bool covers(const Footprint *footprint, BufferUse *write, BufferUse *read,
+                   const Nesting *body) {
+    const Nesting *common = common_scope(write->scope, read->scope);
+    const Nesting *start = write->scope;
+    while (start != common && !start->once_in)
+        start = start->outer;
+    const Nesting *level = start != common ? common_scope(common, start->once_in) : common;
+    if (level->depth < body->depth)
+        return false;
+    const Cover cover = {footprint, write, body->depth - 1, level->depth};
+    const Side *written = box_of(footprint, write, common->depth, NULL);
+    const Side *wanted = box_of(footprint, read, common->depth, NULL);
+    const size_t rank = footprint->buffer->shape.count;
+    const FactsMark mark = facts_mark(footprint->facts);
+    enter_loops(footprint->facts, write->scope);
+    bool is_covered = axes_are_independent(written, rank) && always_runs(&cover, common);
+    for (size_t axis = 0; axis < rank && is_covered; axis++)
+        is_covered = side_covers(&cover, axis, &written[axis], &wanted[axis]);
+    facts_restore(footprint->facts, mark);
+    return is_covered;
+}
+
+static bool reads_are_covered(const Footprint *footprint, const Nesting *body) {
+    enum { MOST_TRIES = 8 };
+    BufferUse *const *uses = footprint->uses.items;
+    for (size_t i = 0; i < footprint->uses.count; i++) {
+        bool is_covered = !uses[i]->reads;
+        for (size_t j = 0, tries = 0; j < i && tries < MOST_TRIES && !is_covered; j++) {
+            tries += uses[j]->writes;
+            is_covered = uses[j]->writes && covers(footprint, uses[j], uses[i], body);
+        }
+        if (!is_covered)
+            return false;
+    }
+    return true;
+}
+
+bool footprint_stays_in_iteration(const Footprint *footprint, const Nesting *body) {
+    return reads_are_covered(footprint, body) || iterations_are_apart(footprint, body);
+}

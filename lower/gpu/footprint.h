@@ -1,0 +1,76 @@
+// Which part of a buffer a use touches, and so whether the buffer can be allocated inside a loop.
+//
+// Seen from some scope, the counters of the loops round it stand still, and those inside it move. A
+// thread's number stands still for memory that is that thread's own, wherever it is bound, and
+// moves for memory that the threads share. On each axis, an index is then a base that stands still
+// plus a part that moves between constant bounds: a box.
+#ifndef LOWER_GPU_FOOTPRINT_H
+#define LOWER_GPU_FOOTPRINT_H
+
+#include "ir/arith/facts.h"
+#include "ir/machine.h"
+#include "ir/support/map.h"
+#include "lower/gpu/linear.h"
+
+// A body. Its expressions are "resolved": block variables and simple lets are written out, and each
+// axis of the grid has one variable.
+typedef struct Nesting Nesting;
+struct Nesting {
+    const Nesting *outer;
+    size_t depth;
+    const Stmt *owner;     // whose body it is; NULL for the function's
+    const Nesting *kernel; // the outermost binding of a thread; NULL on the host
+    bool diverges;         // the threads of a block may be in different iterations here
+
+    const Var *counter; // of a loop or a launch; or NULL
+    const Expr *min, *extent;
+    const Expr *condition; // that holds here, or NULL
+
+    // Of a T.init: the scope round all the block's reduction loops, each time through which it runs
+    // before the block's body.
+    const Nesting *once_in;
+};
+
+// Where a variable is bound.
+typedef struct {
+    size_t depth;
+    ThreadAxis axis;
+    bool diverges;   // it is no thread's number, but may differ between the threads of a block
+    bool is_regular; // it counts through a constant range, in steps of 1
+} Origin;
+
+typedef struct {
+    const Nesting *scope;
+    const Expr *access; // an EXPR_LOAD or an EXPR_REGION, resolved
+    bool reads, writes;
+    const Expr **starts; // on each axis, simplified; NULL until first needed
+} BufferUse;
+
+typedef VECTOR(BufferUse *) UseVector;
+
+// The uses of one buffer, in the order of the text.
+typedef struct {
+    Context *context;
+    Facts *facts;
+    const PointerMap *origins; // Var to Origin
+    const Buffer *buffer;
+    UseVector uses;
+} Footprint;
+
+// One axis of a box: base + range.min, and from there in multiples of `step` up to base +
+// range.max.
+typedef struct {
+    Linear base, moving;
+    Bounds range;
+    int64_t step; // 0 if nothing moves
+} Side;
+
+// On each axis, what all uses together touch, seen from a scope that holds them. `moving` is unset.
+Side *footprint_box(const Footprint *footprint, const Nesting *scope);
+
+// Whether no iteration of the loop whose body this is reads what an earlier one wrote.
+bool footprint_stays_in_iteration(const Footprint *footprint, const Nesting *body);
+
+const Nesting *common_scope(const Nesting *a, const Nesting *b);
+
+#endif
