@@ -74,3 +74,16 @@ const Buffer *take_buffer(IrcContext *context, const char *name, const char *dty
     fields.layout = layout_row_major(&context->core, fields.shape);
     return buffer_new(&context->core, &fields);
 }
+
+bool take_function(IrcContext *context, const IrcFunction *function) {
+    context->document = function && function->module ? function->module->reader->document : NULL;
+    return take_handle(context, function);
+}
+
+const Expr *take_lone_expression(IrcContext *context, const char *text) {
+    const Document document = {.source = take_text(context, text)};
+    if (library_failed(context))
+        return NULL;
+    context->document = arena_copy(&context->core.arena, &document, sizeof document);
+    return parse_lone_expression(&context->core, document.source);
+}

@@ -20,6 +20,8 @@ IrcContext *irc_context_new(void) {
 void irc_context_free(IrcContext *context) {
     if (!context)
         return;
+    for (size_t i = 0; i < context->readers.count; i++)
+        reader_close(context->readers.items[i]);
     arena_free(&context->core.arena);
     diagnostics_free(&context->pending);
     writer_free(&context->out);
@@ -50,7 +52,7 @@ void irc_clear_messages(IrcContext *context) {
 
 static void end_call(IrcContext *context) {
     diagnostics_free(&context->pending);
-    context->source = (Text){0};
+    context->document = NULL;
     context->core.span = (Span){0};
 }
 
@@ -63,28 +65,51 @@ void library_exhausted(IrcContext *context) {
     end_call(context);
 }
 
-static void add_message(IrcContext *context, Locator *locator, const Diagnostic *diagnostic) {
+IrcMessage *library_locate(IrcContext *context, const Diagnostics *diagnostics) {
     static const IrcSeverity severities[] = {
         [SEVERITY_NOTE] = IRC_NOTE, [SEVERITY_WARNING] = IRC_WARNING, [SEVERITY_ERROR] = IRC_ERROR};
     Arena *arena = &context->core.arena;
-    const bool has_place = diagnostic->span.end > 0 && context->source.length > 0;
-    const Place place = has_place ? locate(locator, diagnostic->span.start) : (Place){0};
-    IrcMessage *message = ARENA_NEW(arena, IrcMessage);
-    *message = (IrcMessage){severities[diagnostic->severity],
-                            arena_text(arena, text_of(diagnostic->message)).bytes, place.line,
-                            place.column};
-    VECTOR_PUSH(arena, &context->messages, message);
-    if (message->severity == IRC_ERROR && !context->error)
-        context->error = message->text;
+    const Document *document = context->document;
+    Locator locator =
+        document ? (Locator){document->source, .origin = &document->origin} : (Locator){0};
+    IrcMessage *messages = ARENA_ARRAY(arena, IrcMessage, diagnostics->list.count);
+    for (size_t i = 0; i < diagnostics->list.count; i++) {
+        const Diagnostic *diagnostic = &diagnostics->list.items[i];
+        const bool has_place =
+            diagnostic->span.end > 0 && diagnostic->span.start <= locator.source.length && document;
+        const Place place = has_place ? locate(&locator, diagnostic->span.start) : (Place){0};
+        messages[i] = (IrcMessage){severities[diagnostic->severity],
+                                   arena_text(arena, text_of(diagnostic->message)).bytes,
+                                   place.line, place.column};
+    }
+    return messages;
+}
+
+void library_forgive(IrcContext *context) {
+    if (context->pending.list.count == 0 && !library_failed(context))
+        return;
+    const IrcMessage *messages = library_locate(context, &context->pending);
+    for (size_t i = 0; i < context->pending.list.count; i++) {
+        VECTOR_PUSH(&context->core.arena, &context->messages, &messages[i]);
+        if (messages[i].severity == IRC_ERROR && !context->error)
+            context->error = messages[i].text;
+    }
+    diagnostics_free(&context->pending);
+}
+
+void library_take_reports(IrcContext *context, Reader *reader) {
+    for (size_t i = 0; i < reader->diagnostics.list.count; i++) {
+        Diagnostic report = reader->diagnostics.list.items[i];
+        report.message = arena_text(&context->pending.arena, text_of(report.message)).bytes;
+        VECTOR_PUSH(&context->pending.arena, &context->pending.list, report);
+    }
+    context->pending.error_count += reader->diagnostics.error_count;
+    reader_retract(reader, (ReportMark){0});
 }
 
 const void *library_leave(IrcContext *context, const void *result) {
     const bool failed = library_failed(context);
-    Locator locator = {.source = context->source};
-    for (size_t i = 0; i < context->pending.list.count; i++)
-        add_message(context, &locator, &context->pending.list.items[i]);
-    if (failed && !context->error) // there was no room even for its text
-        context->error = NO_MEMORY.text;
+    library_forgive(context);
     end_call(context);
     return failed ? NULL : result;
 }

@@ -199,10 +199,9 @@ typedef struct {
 
 static const void *with_layout(IrcContext *context, const void *argument) {
     const LayoutRequest *request = argument;
-    context->source = take_text(context, request->layout);
     if (!take_handle(context, request->buffer) || library_failed(context))
         return NULL;
-    const Expr *layout = parse_lone_expression(&context->core, context->source);
+    const Expr *layout = take_lone_expression(context, request->layout);
     if (!layout || layout->kind != EXPR_LAYOUT)
         return layout ? library_refuse(context, "'%s' is not a layout", request->layout) : NULL;
     context->core.span = (Span){0};

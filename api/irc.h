@@ -1,4 +1,5 @@
-// libirc: reads, builds, lowers, walks and prints the tensor programs of TVMScript.
+// libirc: reads, builds, lowers, checks, runs, compares and prints the tensor programs of
+// TVMScript.
 //
 // Memory   Everything that a call returns belongs to its context, never changes, and lasts until
 //          irc_context_free. Arguments are copied. Handles of two contexts must not be mixed.
@@ -75,6 +76,25 @@ void irc_clear_messages(IrcContext *context);
 const IrcModule *irc_parse(IrcContext *context, const char *text, size_t length,
                            const char *dialect);
 
+// The zero value asks for what irc_parse does with no dialect.
+typedef struct {
+    const char *dialect;
+
+    // As -D gives them: "n=64". It is an error if nothing uses one.
+    const char *const *defines;
+    size_t define_count;
+
+    // Leave out a kernel that cannot be read. Its errors are among the messages, and the call does
+    // not fail.
+    bool skips_unreadable;
+} IrcParseOptions;
+
+const IrcModule *irc_parse_with(IrcContext *context, const char *text, size_t length,
+                                IrcParseOptions options);
+
+// How many kernels were left out.
+size_t irc_unread_count(const IrcModule *module);
+
 // In the order of the source. NULL past the end.
 size_t irc_function_count(const IrcModule *module);
 const IrcFunction *irc_function(const IrcModule *module, size_t index);
@@ -87,6 +107,22 @@ const char *irc_function_name(const IrcFunction *function);
 
 // The function with no blocks, and with flat buffers.
 const IrcFunction *irc_lower(IrcContext *context, const IrcFunction *function);
+
+// As --transform-layout gives it: {"A", "lambda i, j: (j, i)"}.
+typedef struct {
+    const char *buffer, *map;
+} IrcLayoutMap;
+
+// The zero value asks for what irc_lower does. The members are the options of `irc lower`.
+typedef struct {
+    const IrcLayoutMap *maps;
+    size_t map_count;
+    bool plans_storage;
+    bool promises_int32; // --index-bits=32
+} IrcLowerOptions;
+
+const IrcFunction *irc_lower_with(IrcContext *context, const IrcFunction *function,
+                                  IrcLowerOptions options);
 
 // One pass of `irc lower --help`, such as "lower-blocks" or "plan-storage".
 const IrcFunction *irc_run_pass(IrcContext *context, const IrcFunction *function, const char *name);
@@ -104,6 +140,12 @@ const char *irc_lower_text(IrcContext *context, const char *text, size_t length,
 
 // As `irc hash` gives it: the same for functions that differ only in names and spelling.
 const char *irc_hash(IrcContext *context, const IrcFunction *function);
+
+// What `irc diff` prints, or "" if the programs are equal. The first compares two functions as
+// irc_print gives them, and so takes a call by its name; the second compares whole files.
+const char *irc_diff(IrcContext *context, const IrcFunction *before, const IrcFunction *after);
+const char *irc_diff_text(IrcContext *context, const char *before, size_t before_length,
+                          const char *after, size_t after_length, const char *dialect);
 
 // ---- Walking
 //

@@ -12,25 +12,41 @@
 #include "ir/support/map.h"
 #include "ir/support/stack.h"
 #include "ir/support/writer.h"
+#include "source/diff/units.h"
 
 struct IrcContext {
     Context core;
-    Diagnostics pending; // of the call that is running
-    Text source;         // that their spans refer to
-    Writer out;          // here, so that running out of memory cannot leak it
-    DeepStack stack;     // for library_run, as is the C locale
+    Diagnostics pending;      // of the call that is running
+    const Document *document; // that their spans refer to, or NULL
+    Writer out;               // here, so that running out of memory cannot leak it
+    DeepStack stack;          // for library_run, as is the C locale
     locale_t locale;
 
     VECTOR(const IrcMessage *) messages;
     const char *error;
-    PointerMap bound; // the set of variables that some builder binds
+    VECTOR(Reader *) readers; // each has memory of its own
+    PointerMap bound;         // the set of variables that some builder binds
 };
 
 struct IrcFunction {
     const Function *function;
     const char *name;
-    Text module, source;
     Comments comments;
+
+    // NULL for one that was built.
+    IrcModule *module;
+    const Definition *definition;
+
+    const IrcFunction *source; // that it was lowered from, or NULL
+    const Relayout *relayouts; // since then
+    size_t relayout_count;
+};
+
+struct IrcModule {
+    Reader *reader;
+    VECTOR(IrcFunction) functions;
+    size_t unread_count;
+    Units units; // listed when a hash first needs them
 };
 
 // A leaf is kept as the parameter that it would make.
@@ -51,6 +67,15 @@ void library_exhausted(IrcContext *context);
 
 // Turns what the call reported into messages. Returns `result`, or NULL if there was an error.
 const void *library_leave(IrcContext *context, const void *result);
+
+// One message for each diagnostic, with its place in the context's document.
+IrcMessage *library_locate(IrcContext *context, const Diagnostics *diagnostics);
+
+// Turns what the call has reported so far into messages, which then do not make it fail.
+void library_forgive(IrcContext *context);
+
+// Makes what a reader has reported the call's own.
+void library_take_reports(IrcContext *context, Reader *reader);
 
 // Runs `work` on a stack that is deep enough for any function, in the C locale, and then leaves.
 const void *library_run(IrcContext *context,
@@ -76,6 +101,12 @@ ExprList take_list(IrcContext *context, IrcList list);
 Text take_text(IrcContext *context, const char *text);
 Text take_name(IrcContext *context, const char *name);
 DType take_dtype(IrcContext *context, const char *name);
+
+// A layout or a map, in whose text the call's spans then are; or NULL.
+const Expr *take_lone_expression(IrcContext *context, const char *text);
+
+// From then on, the call's spans are those of the function's text.
+bool take_function(IrcContext *context, const IrcFunction *function);
 
 // A buffer made from a caller's words, or NULL.
 const Buffer *take_buffer(IrcContext *context, const char *name, const char *dtype, IrcList shape,

@@ -125,12 +125,11 @@ static void close_queue(PrintQueue **queue) {
     *queue = NULL;
 }
 
-// Reading marks the -D options that it uses, so with any of those there is one thread.
 void rewrite_on_threads(Reader *reader, Writer *out, const Rewrite *rewrite, size_t jobs,
                         PrintQueue **queue) {
     size_t count = reader->document->source.length / LEAST_SHARE_BYTES;
     count = count < jobs ? count : jobs;
-    if (count > 1 && reader->kernels.count > 1 && reader->options.defines.count == 0)
+    if (count > 1 && reader->kernels.count > 1)
         *queue = plan_queue(reader, out, *rewrite, count < MOST_PRINTERS ? count : MOST_PRINTERS);
     ON_OUT_OF_MEMORY {
         close_queue(queue);

@@ -274,10 +274,18 @@ bool unit_hash(Units *units, Unit *unit) {
     return !failed;
 }
 
-const StructuralHash *unit_hash_as(Units *units, const Unit *kernel, const Function *function) {
+static bool function_is(Units *units, const Unit *kernel, StructuralHash alone) {
+    const Function *own = unit_function(units, kernel);
+    return own && strcmp(function_hash(&units->reader->context, own).text, alone.text) == 0;
+}
+
+const StructuralHash *unit_hash_as(Units *units, Unit *kernel, const Function *function) {
     Unit *unit = ARENA_NEW(lasting(units), Unit);
     *unit = (Unit){UNIT_KERNEL,        kernel->name,   kernel->span,
                    kernel->definition, kernel->module, .metadata = kernel->metadata};
     summarize(units, unit, node_of(NODE_FUNCTION, function));
+    // If it is the kernel itself, and that is in a cycle, the copy would stand outside it.
+    if (unit->state == UNIT_READ && function_is(units, kernel, unit->hash))
+        unit = kernel;
     return unit_hash(units, unit) ? &unit->hash : NULL;
 }

@@ -65,7 +65,7 @@ static inline Unit *unit_of(const Units *units, const Definition *definition) {
 bool unit_hash(Units *units, Unit *unit);
 
 // The hash that `function` would have in the place of this kernel, or NULL after an error.
-const StructuralHash *unit_hash_as(Units *units, const Unit *kernel, const Function *function);
+const StructuralHash *unit_hash_as(Units *units, Unit *kernel, const Function *function);
 
 // What a reference of this unit leads to, or NULL. It reads nothing once the unit has its hash.
 Unit *unit_resolve(Units *units, const Unit *unit, Reference reference);
