@@ -17,7 +17,7 @@ static const Option table[] = {
     {"write", 'w', IN(FMT), FLAG(write), "rewrite the files, where that loses nothing"},
     {"check", 0, IN(FMT), FLAG(check), "list the files that -w would change"},
     {"diff", 0, IN(FMT), FLAG(diff), "show what -w would change"},
-    {"migrate", 0, IN(FMT), FLAG(migrate), "also change the dialect, and mend the imports"},
+    {"migrate", 0, IN(FMT), FLAG(migrate), "change only the spellings that a newer release needs"},
     {"quiet", 'q', IN(FMT) | IN(CHECK), FLAG(quiet), "only count the kernels that are left alone"},
     {"to", 0, IN(FMT) | IN(LOWER), ARGUMENT_RELEASE, 0, "0.23|0.24|0.26|0.27|next",
      "write the spelling of this release of TVM"},

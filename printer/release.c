@@ -102,7 +102,7 @@ static const struct {
     {"vectorlow", NEXT, {"vector_low", false}},
 };
 
-// What those releases lack, but for the above. A name that ends in * stands for all that start so.
+// What those releases lack, but for the above.
 static const struct {
     unsigned releases;
     const char *names;
@@ -112,23 +112,14 @@ static const struct {
     {OLD | NEXT,
      "cluster.* cluster_id cooperative_tensor_* cta.* cta_id* filter hint lane_id print_buffer "
      "selector thread.* thread_id* tile.* warp.* warp_id* warpgroup.* warpgroup_id wg.* "},
-    {R26 | R27 | NEXT, "create_barriers "},
+    {R26 | R27 | NEXT, "create_barriers ptx_arrive_* ptx_commit_group ptx_cp_async* ptx_init_* "
+                       "ptx_mma_sp ptx_wait_* "},
     {R26, "cuda.any_sync cuda.elect_sync cuda.mbarrier_* cuda.mov_sreg cuda.tcgen05.* cuda.wgmma.* "
           "ptx_legacy.* "},
     {OLD, "cuda.* fma metal.* nki.* nvshmem.* ptr_byte_offset ptx.* tvm_global_barrier_kinit "
           "tvm_kernel_replace_point tvm_warp_shuffle_xor webgpu.* "},
     {OLD | R26 | NEXT, "s_tir.* "},
 };
-
-// Whether the name fits one of the patterns, each of which ends in a space.
-static bool is_among(const char *name, const char *patterns) {
-    for (const char *pattern = patterns; *pattern; pattern = strchr(pattern, ' ') + 1) {
-        const size_t length = strcspn(pattern, "* ");
-        if (strncmp(pattern, name, length) == 0 && (pattern[length] == '*' || name[length] == 0))
-            return true;
-    }
-    return false;
-}
 
 OpSpelling release_op(Dialect release, const char *canonical_name) {
     for (size_t i = 0; i < COUNT_OF(RENAMED); i++)
@@ -138,9 +129,16 @@ OpSpelling release_op(Dialect release, const char *canonical_name) {
     return (OpSpelling){canonical_name, false};
 }
 
-bool release_lacks_op(Dialect release, const char *name) {
+const char *release_op_named(Dialect release, Text name) {
+    for (size_t i = 0; i < COUNT_OF(RENAMED); i++)
+        if ((RENAMED[i].releases & 1U << release) && text_is(name, RENAMED[i].spelling.name))
+            return RENAMED[i].canonical;
+    return NULL;
+}
+
+bool release_lacks_op(Dialect release, Text name) {
     for (size_t i = 0; i < COUNT_OF(LACKING); i++)
-        if ((LACKING[i].releases & 1U << release) && is_among(name, LACKING[i].names))
+        if ((LACKING[i].releases & 1U << release) && text_is_among(name, LACKING[i].names))
             return true;
     return false;
 }

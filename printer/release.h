@@ -59,8 +59,11 @@ typedef struct {
 
 OpSpelling release_op(Dialect release, const char *canonical_name);
 
+// The canonical name of what a release calls `name`, or NULL if that is the same.
+const char *release_op_named(Dialect release, Text name);
+
 // `name` is the release's own. An operation that irc does not know may be a fork's, and passes.
-bool release_lacks_op(Dialect release, const char *name);
+bool release_lacks_op(Dialect release, Text name);
 
 // The module that is imported as T: "tvm.script" and "tirx".
 const char *release_package(Dialect release);

@@ -90,11 +90,17 @@ static const char *breakage(Formatter *formatter, const Definition *kernel, Scri
         return NULL;
     const Dialect dialect = output_dialect(document, kernel, DIALECT_DETECT);
     if (needs.type_parameters && !formatter->python_has_type_parameters)
-        return arena_format(arena, "its new text would have type parameters, which need Python 3.12; --to=%s goes ahead", dialect_name(dialect)).bytes;
-    const char *statement = import_statement(arena, dialect, missing_imports(document, kernel, dialect, needs));
+        return arena_format(arena,
+                            "its new text would have type parameters, which need Python 3.12; "
+                            "--to=%s goes ahead",
+                            dialect_name(dialect))
+            .bytes;
+    const char *statement =
+        import_statement(arena, dialect, missing_imports(document, kernel, dialect, needs));
     if (!statement)
         return NULL;
-    return arena_format(arena, "its new text would need '%s'; --to=%s adds that", statement, dialect_name(dialect))
+    return arena_format(arena, "its new text would need '%s'; --to=%s adds that", statement,
+                        dialect_name(dialect))
         .bytes;
 }
 
@@ -224,7 +230,8 @@ static void warn_of_old_imports(Formatter *formatter) {
         report_warning(&reader->lasting, kernel->name_span,
                        "the kernels are now in dialect %s, but the imports are still those of %s; "
                        "--to=%s mends them",
-                       dialect_name(DIALECT_CANONICAL), dialect_name(kernel->dialect), dialect_name(DIALECT_CANONICAL));
+                       dialect_name(DIALECT_CANONICAL), dialect_name(kernel->dialect),
+                       dialect_name(DIALECT_CANONICAL));
         return;
     }
 }
@@ -233,6 +240,8 @@ FormatCounts format_document(Reader *reader, Writer *out, FormatOptions options)
     const bool converts = options.to != DIALECT_DETECT || options.migrates;
     if (options.to == DIALECT_DETECT && (options.migrates || !options.replaces_file))
         options.to = DIALECT_CANONICAL;
+    if (options.migrates && may_migrate(reader, options.to))
+        return migrate_document(reader, out, options.to);
     Formatter formatter = {.reader = reader,
                            .options = options,
                            .rewrite = {.print_kernel = print_kernel,

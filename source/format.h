@@ -2,7 +2,7 @@
 #ifndef SOURCE_FORMAT_H
 #define SOURCE_FORMAT_H
 
-#include "source/reader.h"
+#include "source/migrate.h"
 
 typedef struct {
     // The result is to replace the file, so it must lose nothing and break nothing. A kernel whose
@@ -13,18 +13,14 @@ typedef struct {
     // replaced keeps its own, and any other text is canonical.
     Dialect to;
 
-    // Go ahead where only the dialect or the imports stand in the way, and mend those.
+    // Take the file to `to`, or to the canonical release, with as few changes as will do.
     bool migrates;
 
     size_t jobs; // threads; 0 is 1
 } FormatOptions;
 
-// Of kernels. Without `replaces_file`, all that were printed count as changed.
-typedef struct {
-    size_t changed, unchanged, left;
-} FormatCounts;
-
-// `out` starts empty, and holds the result unless reader_failed.
+// `out` starts empty, and holds the result unless reader_failed. Without `replaces_file`, all
+// kernels that were printed count as changed.
 FormatCounts format_document(Reader *reader, Writer *out, FormatOptions options);
 
 #endif

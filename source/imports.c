@@ -2,10 +2,9 @@
 
 #include "parser/document/scope.h"
 
-#include <stdlib.h>
-
 #include "ir/support/lines.h"
 #include "printer/release.h"
+#include "source/edits.h"
 
 static const struct {
     ImportNeeds need;
@@ -58,9 +57,11 @@ static bool has_lazy_annotations(const Document *document) {
     return false;
 }
 
-ImportNeeds missing_imports(const Document *document, const Definition *kernel, Dialect dialect, ScriptNeeds needs) {
-    const bool same_module = strcmp(release_package(dialect), release_package(kernel->dialect)) == 0 &&
-                             strcmp(release_module(dialect), release_module(kernel->dialect)) == 0;
+ImportNeeds missing_imports(const Document *document, const Definition *kernel, Dialect dialect,
+                            ScriptNeeds needs) {
+    const bool same_module =
+        strcmp(release_package(dialect), release_package(kernel->dialect)) == 0 &&
+        strcmp(release_module(dialect), release_module(kernel->dialect)) == 0;
     ImportNeeds missing = same_module ? 0U : IMPORT_DIALECT;
     if ((needs.type_parameters || needs.lazy_annotations) && !has_lazy_annotations(document))
         missing |= IMPORT_FUTURE;
@@ -91,28 +92,18 @@ const char *import_statement(Arena *arena, Dialect dialect, ImportNeeds needs) {
     if (needs & IMPORT_IR)
         return arena_format(arena, "from %s import ir as I", package).bytes;
     if (needs & IMPORT_TIRX)
-        return arena_format(arena, "from %s import %s as T", package, release_module(dialect)).bytes;
+        return arena_format(arena, "from %s import %s as T", package, release_module(dialect))
+            .bytes;
     return needs & IMPORT_AXIS ? "from tvm.tirx.layout import Axis" : NULL;
 }
-
-typedef struct {
-    Span span;
-    Text text;
-    size_t order;
-} Edit;
 
 typedef struct {
     Arena *arena;
     const Document *document;
     Dialect dialect;
     Text ending;
-    VECTOR(Edit) edits;
+    Edits edits;
 } Mending;
-
-static void add_edit(Mending *mending, Span span, Text text) {
-    const Edit edit = {span, text, mending->edits.count};
-    VECTOR_PUSH(mending->arena, &mending->edits, edit);
-}
 
 // The last word of `span` that is `word`, or an empty span.
 static Span find_word(Text source, Span span, Text word) {
@@ -135,11 +126,13 @@ static void respell_module(Mending *mending, const Import *import, Text old) {
         const Span head = {import->statement.start, import->item.start};
         const Span in_head = find_word(source, head, old);
         if (in_head.end != 0)
-            add_edit(mending, in_head, module);
+            edit_replace(&mending->edits, in_head, module);
     } else if (in_item.end != 0 && text_equal(text_in(source, import->item), old)) {
-        add_edit(mending, in_item, arena_format(mending->arena, "%.*s as %.*s", TEXT_ARGS(module), TEXT_ARGS(old)));
+        edit_replace(
+            &mending->edits, in_item,
+            arena_format(mending->arena, "%.*s as %.*s", TEXT_ARGS(module), TEXT_ARGS(old)));
     } else if (in_item.end != 0 && !text_equal(import->name, old)) {
-        add_edit(mending, in_item, module);
+        edit_replace(&mending->edits, in_item, module);
     }
 }
 
@@ -151,9 +144,10 @@ static void respell_import(Mending *mending, const Import *import) {
     if (text_is(import->path, "tvm.script.s_tir"))
         respell_module(mending, import, TEXT("s_tir"));
     const Span head = {import->statement.start, import->item.start};
-    const Span package = find_word(source, head, has_tensors ? TEXT("tvm.script") : TEXT("tvm_tirx.script"));
+    const Span package =
+        find_word(source, head, has_tensors ? TEXT("tvm.script") : TEXT("tvm_tirx.script"));
     if (package.end != 0)
-        add_edit(mending, package, text_of(release_package(mending->dialect)));
+        edit_replace(&mending->edits, package, text_of(release_package(mending->dialect)));
 }
 
 // After the last import from TVM that stands above the first kernel, or else before all code.
@@ -161,7 +155,8 @@ static uint32_t place_for_imports(const Document *document) {
     uint32_t place = document->code_start;
     for (size_t i = 0; i < document->imports.count; i++) {
         const Import *import = &document->imports.items[i];
-        const bool is_above = import->statement.end <= document->definitions.items[0].span.start;
+        const bool is_above = document->definitions.count == 0 ||
+                              import->statement.end <= document->definitions.items[0].span.start;
         if (import->unindented && is_above &&
             (is_from_tvm(import->path) || text_is(import->path, "tvm") ||
              is_from_future(import->path)))
@@ -178,46 +173,23 @@ static void add_statements(Mending *mending, ImportNeeds needs) {
             continue;
         const bool is_future = imports[i].need == IMPORT_FUTURE;
         const Text blank = is_future ? mending->ending : (Text){0};
-        add_edit(mending, is_future ? (Span){top, top} : (Span){below, below},
-                 arena_format(mending->arena, "%s%.*s%.*s", import_statement(mending->arena, mending->dialect, imports[i].need),
-                              TEXT_ARGS(mending->ending), TEXT_ARGS(blank)));
+        edit_replace(
+            &mending->edits, is_future ? (Span){top, top} : (Span){below, below},
+            arena_format(mending->arena, "%s%.*s%.*s",
+                         import_statement(mending->arena, mending->dialect, imports[i].need),
+                         TEXT_ARGS(mending->ending), TEXT_ARGS(blank)));
     }
-}
-
-static int compare_edits(const void *left, const void *right) {
-    const Edit *a = left;
-    const Edit *b = right;
-    if (a->span.start != b->span.start)
-        return a->span.start < b->span.start ? -1 : 1;
-    return a->order < b->order ? -1 : 1;
-}
-
-// The edits take no memory from an arena, so nothing can leave the new writer behind.
-static void apply_edits(Mending *mending, Writer *text) {
-    const Text source = mending->document->source;
-    Edit *edits = mending->edits.items;
-    qsort(edits, mending->edits.count, sizeof *edits, compare_edits);
-    Writer mended = {0};
-    uint32_t position = 0;
-    for (size_t i = 0; i < mending->edits.count; i++) {
-        if (edits[i].span.start < position)
-            continue; // another name of the same statement has made this edit
-        write_text(&mended, text_in(source, (Span){position, edits[i].span.start}));
-        write_text(&mended, edits[i].text);
-        position = edits[i].span.end;
-    }
-    write_text(&mended, text_after(source, position));
-    writer_free(text);
-    *text = mended;
 }
 
 void mend_imports(Reader *reader, Writer *text, Dialect dialect, ImportNeeds needs) {
     const Document *document =
         document_index(&reader->context, writer_terminated(text), DIALECT_CANONICAL);
-    if (!document || document->definitions.count == 0)
+    if (!document)
         return;
     Mending mending = {.arena = &reader->context.arena,
-                       .document = document, .dialect = dialect,
+                       .document = document,
+                       .edits = {.arena = &reader->context.arena},
+                       .dialect = dialect,
                        .ending = first_line_ending(document->source)};
     add_statements(&mending, needs);
     for (size_t i = 0; (needs & IMPORT_DIALECT) && i < document->imports.count; i++) {
@@ -225,6 +197,7 @@ void mend_imports(Reader *reader, Writer *text, Dialect dialect, ImportNeeds nee
         if (is_from_tvm(import->path))
             respell_import(&mending, import);
     }
-    if (mending.edits.count > 0)
-        apply_edits(&mending, text);
+    const Text old = arena_text(mending.arena, document->source);
+    text->length = 0;
+    write_edited(text, old, &mending.edits);
 }

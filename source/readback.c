@@ -32,7 +32,8 @@ static void visit_documents(void *argument) {
 void visit_kernel_pairs(Reader *before, Text text, Dialect dialect, KernelPairVisitor *visit,
                         void *state) {
     Pairing pairing = {.before = before, .visit = visit, .state = state};
-    reader_open(&pairing.after, text, (ReadOptions){.dialect = dialect});
+    reader_open(&pairing.after, text,
+                (ReadOptions){.dialect = dialect, .defines = before->options.defines});
     reader_guard(before, visit_documents, &pairing);
     reader_close(&pairing.after);
 }

@@ -49,3 +49,13 @@ void suggestion_offer(Suggestion *suggestion, Text candidate) {
         suggestion->distance = distance;
     }
 }
+
+bool text_is_among(Text text, const char *words) {
+    for (const char *word = words; *word; word = strchr(word, ' ') + 1) {
+        const size_t length = strcspn(word, "* ");
+        if ((word[length] == '*' ? text.length >= length : text.length == length) &&
+            memcmp(word, text.bytes, length) == 0)
+            return true;
+    }
+    return false;
+}

@@ -51,6 +51,10 @@ static inline Text text_after(Text text, size_t count) {
     return (Text){text.bytes + count, text.length - count};
 }
 
+// Whether the text is one of the words, each of which ends in a space. A word that ends in * stands
+// for all that start with the rest of it.
+bool text_is_among(Text text, const char *words);
+
 // Orders by bytes, as strcmp does.
 int text_compare(Text a, Text b);
 

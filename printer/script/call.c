@@ -60,7 +60,7 @@ static void print_arguments(Printer *printer, const Expr *call, bool dtype_first
 static OpSpelling spelling_of(Printer *printer, const Expr *call) {
     const Op *op = call->call.op;
     const OpSpelling spelling = release_op(printer->dialect, op->name);
-    if (is_strict(printer) && release_lacks_op(printer->dialect, spelling.name))
+    if (is_strict(printer) && release_lacks_op(printer->dialect, text_of(spelling.name)))
         note_lack(printer, "T.", op->name, call->span);
     return spelling;
 }
