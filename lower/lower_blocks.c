@@ -4,6 +4,7 @@
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/op/op.h"
+#include "lower/gpu/tilelang.h"
 #include "lower/passes.h"
 
 #define DIM_ALIGN TEXT("buffer_dim_align")
@@ -244,6 +245,7 @@ static bool needs_earlier_pass(const Stmt *stmt) {
 }
 
 const Function *lower_blocks(Lowering *lowering, const Function *function) {
+    function = spell_out_tilelang(lowering->context, function);
     if (function_has(function, needs_earlier_pass))
         function = lower_match_buffer(lowering, lower_init(lowering, function));
     Unblocker unblocker = {.rewriter = {lowering->context, .expr = lower_expr, .stmt = lower_stmt}};

@@ -33,19 +33,28 @@ static void define_buffer(Finder *finder, const Buffer *buffer, const Stmt *defi
         finder, (Allocation){{context, finder->facts, finder->origins, .buffer = buffer},
                              finder->scope,
                              definition,
+                             .is_first = true,
                              .is_pinned = !is_plain,
                              .alignments = arena_zeroed(&context->arena,
                                                         buffer->shape.count * sizeof(Alignment))});
 }
 
 // NULL if the buffer is not one that may move.
-static Allocation *allocation_used_here(Finder *finder, const Buffer *buffer, const Expr *use) {
+static Allocation *allocation_used_here(Finder *finder, const Buffer *buffer, const Expr *use,
+                                        bool is_load) {
     Allocation *allocation = pointer_map_get(&finder->latest, buffer);
     if (!allocation)
         return NULL;
-    if (allocation->common && allocation->common->kernel != finder->scope->kernel &&
-        scope_team(buffer->scope) != TEAM_GRID) {
+    const bool is_elsewhere = allocation->common &&
+                              allocation->common->kernel != finder->scope->kernel &&
+                              scope_team(buffer->scope) != TEAM_GRID;
+    if (is_elsewhere && is_load && allocation->is_first && !allocation->common->kernel &&
+        buffer_has_one_element(buffer)) {
+        allocation->is_argument = allocation->is_pinned = true;
+    } else if (is_elsewhere) {
         Allocation next = *allocation;
+        next.is_first = next.is_argument = false;
+        next.starts_by_reading = allocation->is_argument;
         next.footprint.uses = (UseVector){0};
         next.common = NULL;
         next.first_use = NULL;
@@ -80,7 +89,9 @@ static void note_use(void *state, MemoryUse use) {
     Finder *finder = state;
     const Buffer *named = expr_named_buffer(use.place);
     Allocation *allocation =
-        named ? allocation_used_here(finder, storage_of(named), use.place) : NULL;
+        named ? allocation_used_here(finder, storage_of(named), use.place,
+                                     !use.call && use.use == ARGUMENT_READ && !named->data)
+              : NULL;
     if (!allocation)
         return;
     const bool is_element = use.place->kind == EXPR_LOAD && !use.place->access.predicate &&
@@ -103,7 +114,7 @@ static void note_match(Finder *finder, const Buffer *match) {
     const Buffer *parent = match->region->access.buffer;
     for (size_t i = 0; i < match->region->access.indices.count; i++)
         expr_for_each_use(match->region->access.indices.items[i], note_use, finder);
-    Allocation *allocation = allocation_used_here(finder, storage_of(parent), match->region);
+    Allocation *allocation = allocation_used_here(finder, storage_of(parent), match->region, false);
     if (!allocation)
         return;
     BufferUse *use = parent == allocation->footprint.buffer

@@ -17,7 +17,9 @@ typedef struct {
     const Stmt *definition; // the STMT_BUFFER that does, or NULL for a block's buffer
     const Nesting *common;  // the innermost scope that holds all its uses; NULL if it has none
     const Expr *first_use;
+    bool is_first; // of those of its buffer
     bool starts_by_reading;
+    bool is_argument;      // it is a scalar of the host's, which kernels only read
     bool is_pinned;        // its address is used, or it has a layout, so its shape must stay
     Alignment *alignments; // that buffer_dim_align asks for, on each axis
 } Allocation;

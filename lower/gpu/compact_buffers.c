@@ -20,10 +20,12 @@ struct Placement {
 typedef struct {
     Rewriter rewriter;
     Allocations found;
-    PointerMap places;  // a Stmt to the Placements that it makes, or that go first in its body
-    PointerMap moved;   // the set of the buffers that have a Placement
-    PointerMap current; // Buffer to its Placement that is in scope
-    Rewriter threads;   // sends each of Allocations.threads to the thread's number here
+    PointerMap places;    // a Stmt to the Placements that it makes, or that go first in its body
+    PointerMap moved;     // the set of the buffers that have a Placement
+    PointerMap current;   // Buffer to its Placement that is in scope
+    Rewriter threads;     // sends each of Allocations.threads to the thread's number here
+    PointerMap arguments; // a scalar Buffer of the host's to its value, while in a kernel
+    bool is_in_kernel;
 } Compactor;
 
 static bool is_loop(const Stmt *stmt) {
@@ -34,14 +36,14 @@ static bool is_loop(const Stmt *stmt) {
 static bool can_enter(const Allocation *allocation, const Nesting *body) {
     const Stmt *loop = body->owner;
     const bool is_global = scope_team(allocation->footprint.buffer->scope) == TEAM_GRID;
-    if (is_global && body->kernel)
+    if ((is_global && body->kernel) || allocation->is_argument)
         return false;
     if (!is_global && allocation->common->kernel && (!body->kernel || stmt_binds_thread(loop)))
         return true;
-    if (allocation->is_pinned || (loop->kind == STMT_FOR && loop->loop.kind == LOOP_VECTORIZED))
+    if (loop->kind == STMT_FOR && loop->loop.kind == LOOP_VECTORIZED)
         return false;
     return stmt_is_parallel(loop) || (body->extent && expr_is_int(body->extent, 1)) ||
-           footprint_stays_in_iteration(&allocation->footprint, body);
+           (!allocation->is_pinned && footprint_stays_in_iteration(&allocation->footprint, body));
 }
 
 // Goes down from the home towards `scope`, and returns false once a loop is in the way.
@@ -123,11 +125,9 @@ static void place_allocation(Compactor *compactor, const Allocation *allocation)
     Context *context = compactor->rewriter.context;
     const Buffer *buffer = allocation->footprint.buffer;
     const bool is_global = scope_team(buffer->scope) == TEAM_GRID;
-    if (!allocation->common || (is_global && allocation->home->kernel) ||
-        (allocation->definition && !allocation->common->kernel &&
-         !set_has(&compactor->moved, buffer)))
+    if (!allocation->common || (is_global && allocation->home->kernel))
         return;
-    if (allocation->starts_by_reading && set_has(&compactor->moved, buffer))
+    if (allocation->starts_by_reading && !allocation->is_first)
         report_error(context, allocation->first_use->span,
                      "'%.*s' is read here for what was written before this launch began or ended, "
                      "but memory in scope '%.*s' lasts for one launch",
@@ -170,6 +170,9 @@ static const Expr *compact_expr(Rewriter *rewriter, const Expr *expr) {
     Context *context = rewriter->context;
     if (!expr->uses_buffer)
         return expr;
+    if (expr->kind == EXPR_LOAD && compactor->is_in_kernel &&
+        set_has(&compactor->arguments, expr->access.buffer))
+        return pointer_map_get(&compactor->arguments, expr->access.buffer);
     const Placement *placement =
         expr->kind == EXPR_LOAD ? pointer_map_get(&compactor->current, expr->access.buffer) : NULL;
     if (!placement || !placement->box)
@@ -275,6 +278,25 @@ static const Var *number_threads(Compactor *compactor, const Stmt *stmt, const E
     return thread;
 }
 
+// A kernel cannot reach the host's scalars, so it is given their values.
+static void bind_arguments(Compactor *compactor, const Stmt *kernel, StmtVector *out) {
+    Context *context = compactor->rewriter.context;
+    for (size_t i = 0; i < compactor->found.allocations.count; i++) {
+        const Allocation *allocation = compactor->found.allocations.items[i];
+        const Buffer *buffer = allocation->footprint.buffer;
+        PointerMap only = {0};
+        if (!allocation->is_argument)
+            continue;
+        set_add(context, &only, buffer);
+        if (!stmt_mentions(kernel, &only))
+            continue;
+        const Expr *load =
+            expr_load(context, buffer, EXPR_LIST_OF(context, fold_integer(context, 0)), NULL);
+        pointer_map_put(&context->arena, &compactor->arguments, buffer,
+                        pinned(context, buffer->name, load, out));
+    }
+}
+
 static void compact_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     Compactor *compactor = (Compactor *)rewriter;
     Context *context = rewriter->context;
@@ -285,6 +307,10 @@ static void compact_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) 
         append_allocations(context, out, placed);
         return;
     }
+    const bool starts_kernel = !compactor->is_in_kernel && stmt_binds_thread(stmt);
+    if (starts_kernel)
+        bind_arguments(compactor, stmt, out);
+    compactor->is_in_kernel |= starts_kernel;
     const Expr *outer = NULL;
     const Var *thread = number_threads(compactor, stmt, &outer);
     const Stmt *result = rewrite_stmt_parts(
@@ -292,6 +318,7 @@ static void compact_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) 
     if (thread)
         rewriter_replace_var(&compactor->threads, thread, outer);
     set_current(compactor, placed, false);
+    compactor->is_in_kernel &= !starts_kernel;
     if (placed && stmt->kind != STMT_BLOCK) {
         StmtVector body = {0};
         append_allocations(context, &body, placed);
