@@ -2,6 +2,7 @@
 // span and any collision are worked out from the digits, so their cost does not grow with the size.
 #include "analysis/chart/chart.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "ir/arith/bounds.h"
@@ -72,6 +73,18 @@ static void measure_layout(Charter *charter, const Layout *layout) {
             placement->tile_offset = value;
     }
     placement->swizzle = layout->swizzled ? &layout->swizzle : NULL;
+
+    // A bare swizzle stands for one of any size.
+    int64_t size = 1;
+    for (size_t i = 0; i < placement->digit_count; i++)
+        size = checked_mul(size, placement->digits[i].extent);
+    const int64_t count = placement_count(placement);
+    if (size < count && !(layout->swizzled && placement->digit_count == 1))
+        refuse(charter,
+               arena_format(arena,
+                            "its layout places %" PRId64 " elements, and its shape has %" PRId64,
+                            size, count)
+                   .bytes);
 }
 
 static void measure_strides(Charter *charter, ExprList strides) {

@@ -394,6 +394,10 @@ static bool append_run(Context *context, LayoutIterVector *shard, LayoutIterList
         if (cut == 0 || !text_equal(iters.items[cut - 1].axis, iter.axis) ||
             !extents_equal(context, fold_mul(context, room, two), extent))
             return false;
+        const Expr *next = fold_add(context, first.items[cut - 1], fold_integer(context, 1));
+        if (cut > 1 &&
+            !facts_compare(facts_new(context), next, EXPR_LT, iters.items[cut - 1].extent))
+            return false; // the carry goes further
         const Expr *jump = fold_sub(context, iters.items[cut - 1].stride,
                                     fold_mul(context, first.items[cut], iter.stride));
         VECTOR_PUSH(&context->arena, shard,

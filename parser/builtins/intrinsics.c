@@ -162,7 +162,7 @@ static bool names_dtype(Value value) {
 }
 
 // The dtype that older dialects gave first, where TVM now prints none.
-static const char *skip_dropped_dtype(const char *parameters, Call *call) {
+static const char *skip_dropped_dtype(Elaborator *elaborator, const char *parameters, Call *call) {
     if (!text_starts_with(text_of(parameters), "dtype:dropped"))
         return parameters;
     Formal dropped;
@@ -170,20 +170,28 @@ static const char *skip_dropped_dtype(const char *parameters, Call *call) {
     const Value *first = call->positional.items;
     if (call->positional.count > 0 && names_dtype(*first))
         call->positional = (ValueList){first + 1, call->positional.count - 1};
+    else if (take_keyword(elaborator, call, "dtype").kind == VALUE_ABSENT)
+        return parameters;
+    note_loss(elaborator, "the dtype of the call", call->span); // which TVM needs to read it
     return parameters;
 }
 
 // Scale factors that are None are not printed, so the flags that follow them stand in their place.
 static void restore_scales(Elaborator *elaborator, const char *parameters, Call *call) {
+    if (!strstr(parameters, ":scales"))
+        return;
     ValueVector restored = {0};
-    const Value *next = call->positional.items;
-    const Value *end = next + call->positional.count;
-    while (next < end) {
+    for (size_t i = 0; i < call->positional.count;) {
+        const Value next = call->positional.items[i];
         Formal formal;
         const bool is_absent = next_formal(&parameters, &formal) &&
-                               text_is(formal.conversion, "scales") && next->kind == VALUE_BOOL;
-        VECTOR_PUSH(elaborator->arena, &restored, is_absent ? value_of_kind(VALUE_NONE) : *next++);
+                               text_is(formal.conversion, "scales") && next.kind == VALUE_BOOL;
+        VECTOR_PUSH(elaborator->arena, &restored, is_absent ? value_of_kind(VALUE_NONE) : next);
+        i += !is_absent;
     }
+    // TVM cannot read that form, so a call that is not in it yet must stay as it is written.
+    if (restored.count == call->positional.count)
+        note_loss(elaborator, "the call", call->span);
     call->positional = LIST_OF(ValueList, restored);
 }
 
@@ -209,10 +217,11 @@ static void pass_by_keyword(Elaborator *elaborator, Call *call, size_t index, co
 // A few functions are written with their arguments in other places than they are printed in.
 static void move_to_printed_places(Elaborator *elaborator, const Op *op, Call *call) {
     const ValueList given = call->positional;
-    if (op->role == OP_TILE && strstr(op->name, ".reduce_negate") && given.count > 2 &&
-        names_operation(given.items[2])) {
-        note_loss(elaborator, "the call", call->span);
-        pass_by_keyword(elaborator, call, 2, "reduce_op");
+    if (op->role == OP_TILE && strstr(op->name, ".reduce_negate")) {
+        if (given.count > 2 && names_operation(given.items[2]))
+            pass_by_keyword(elaborator, call, 2, "reduce_op");
+        if (has_keyword(call, "reduce_op"))
+            note_loss(elaborator, "the call", call->span);
     } else if (strcmp(op->name, "cuda.func_call") == 0 && given.count > 1 &&
                !has_keyword(call, "source_code")) {
         pass_by_keyword(elaborator, call, given.count - 1, "source_code");
@@ -225,8 +234,8 @@ static void move_to_printed_places(Elaborator *elaborator, const Op *op, Call *c
 
 Value call_intrinsic(Elaborator *elaborator, const Op *op, Call *call) {
     move_to_printed_places(elaborator, op, call);
-    const char *parameters = skip_dropped_dtype(op->parameters, call);
-    if (op->role == OP_TILE && call->positional.count > 0)
+    const char *parameters = skip_dropped_dtype(elaborator, op->parameters, call);
+    if (op->role == OP_TILE)
         restore_scales(elaborator, parameters, call);
     Arguments arguments;
     if (!bind_arguments(elaborator, call, parameters, &arguments))

@@ -16,7 +16,6 @@ static const Spelling SPELLINGS[] = {
     {"LetStmt", "bind", ALWAYS},
     {"Ptr", "ptr", ALWAYS},
     {"RShift", "shift_right", ALWAYS},
-    {"Return", "ret", ALWAYS},
     {"TensorLoad", "BufferLoad", ALWAYS},
     {"abi_field_get", "tvm_struct_get", ALWAYS},
     {"abi_field_set", "tvm_struct_set", ALWAYS},

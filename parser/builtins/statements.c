@@ -117,6 +117,7 @@ static Value run_function_attr(Elaborator *elaborator, const Arguments *argument
 
 static const Builtin ROWS[] = {
     {"Assert", "condition, message, error_kind=", run_assert, 0},
+    {"Return", "value", run_value_statement, STMT_RETURN},
     {"bind", "value, type_annotation=, *, var=", run_bind, 0},
     {"buffer_store", "buffer, value, indices, predicate=", run_store, 0},
     {"evaluate", "value", run_evaluate, STMT_EVALUATE},

@@ -81,3 +81,8 @@ Test(chart, is_the_picture_in_the_manual) {
     assert_golden(run("irc layout --banks --svg examples/banks.tir tile", NULL).out,
                   "docs/swizzle.svg");
 }
+
+Test(chart, refuses_a_layout_that_is_smaller_than_its_shape) {
+    cr_assert_null(chart("(16, 16), layout=T.TileLayout(T.S[(8, 16):(16, 1)])"));
+    assert_contains(test_messages(), "its layout places 128 elements, and its shape has 256");
+}
