@@ -6,7 +6,7 @@
 // Errors   A call that fails returns NULL or false, and leaves a message in the context. Given a
 //          NULL handle it fails too, so calls can be nested and checked once, at the end. Nothing
 //          aborts, exits or prints.
-// Threads  There is no global state. A context is for one thread at a time.
+// Threads  Contexts share no state. A context is for one thread at a time.
 // Dtypes   are spelled as in script: "float32", "int64", "bool", "float16x4".
 #ifndef IRC_H
 #define IRC_H
