@@ -13,12 +13,12 @@ static void write_repository(void) {
 
 Test(batch, kernels_that_are_left_alone_are_counted_in_one_line) {
     write_repository();
-    const Run formatted = run("irc fmt -w r/*.py", NULL);
+    const Exit formatted = run("irc fmt -w r/*.py", NULL);
     cr_assert_eq(formatted.status, 0);
     assert_text(formatted.err, "0 kernels formatted, 0 unchanged, 3 left as written\n");
     const char *const commands[] = {"irc check r/*.py", "irc check r"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        const Run checked = run(commands[i], NULL);
+        const Exit checked = run(commands[i], NULL);
         cr_assert_eq(checked.status, 0);
         assert_contains(checked.err, "3 kernels left alone: 1 needing a value from Python, 1 in "
                                      "tilelang's own language, 1 inside a string\n");
@@ -38,7 +38,7 @@ Test(batch, one_file_is_explained_unless_the_run_is_quiet) {
 
 Test(batch, a_define_that_nothing_uses_is_an_error) {
     scratch_write("a.tir", KERNEL);
-    const Run one = run("irc lower -D m=1 a.tir", NULL);
+    const Exit one = run("irc lower -D m=1 a.tir", NULL);
     assert_text(one.out, "");
     assert_contains(one.err, "-D gives 'm'");
     assert_contains(run("irc lower -D m=1 a.tir a.tir", NULL).err, "-D gives 'm'");

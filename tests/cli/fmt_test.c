@@ -13,7 +13,7 @@ Test(fmt, check_and_diff_agree_with_write) {
     assert_text(scratch_read("a.py"), IMPORT LOOSE);
     cr_assert_eq(run("irc fmt -w a.py", NULL).status, 0);
     assert_text(scratch_read("a.py"), IMPORT CANONICAL);
-    const Run again = run("irc fmt --check a.py", NULL);
+    const Exit again = run("irc fmt --check a.py", NULL);
     cr_assert_eq(again.status, 0);
     assert_text(again.err, "0 kernels would be formatted, 1 unchanged, 0 left as written\n");
 }
@@ -25,7 +25,7 @@ Test(fmt, a_file_that_does_not_change_is_not_written) {
 
 Test(fmt, write_keeps_links_modes_and_line_endings) {
     scratch_write("real/a.py", IMPORT LOOSE);
-    const Run result =
+    const Exit result =
         run("sed -i 's/$/\\r/; 1s/^/\\xEF\\xBB\\xBF/' real/a.py && chmod 751 real/a.py && "
             "ln -s real/a.py link.py && irc fmt -w link.py && "
             "readlink link.py && stat -c %a real/a.py && ls -A real",
@@ -40,7 +40,7 @@ Test(fmt, write_keeps_links_modes_and_line_endings) {
 Test(fmt, a_write_that_fails_half_way_leaves_the_old_text_and_nothing_else) {
     const char *text = test_sprintf(IMPORT "%s", test_repeat(LOOSE, 100));
     scratch_write("folder/a.py", text);
-    const Run result = run("ulimit -f 2; irc fmt -w folder", NULL);
+    const Exit result = run("ulimit -f 2; irc fmt -w folder", NULL);
     cr_assert_eq(result.status, 2);
     assert_contains(result.err, "folder/a.py: error: cannot write it, so it is unchanged");
     assert_text(scratch_read("folder/a.py"), text);
@@ -61,7 +61,7 @@ Test(fmt, a_folder_means_its_scripts_in_order) {
     for (size_t i = 0; i < COUNT_OF(names); i++)
         scratch_write(names[i], LOOSE);
     scratch_write("d/plain.py", "print( 'caf\xE9' )\n");
-    const Run result = run("ln -s ../other d/link && irc fmt --check d", NULL);
+    const Exit result = run("ln -s ../other d/link && irc fmt --check d", NULL);
     assert_text(result.out, "d/a/z.tir\nd/a.tir\nd/b.py\n");
     assert_text(result.err, "3 kernels would be formatted, 0 unchanged, 0 left as written\n");
 }
@@ -70,7 +70,7 @@ Test(fmt, threads_keep_the_order_of_the_input) {
     for (size_t i = 0; i < 40; i++)
         scratch_write(test_sprintf("d/%02zu.tir", i),
                       test_sprintf("# %zu\n%s", i, test_repeat(LOOSE, i % 7 == 0 ? 300 : 1)));
-    const Run alone = run("irc fmt -j 1 d", NULL);
+    const Exit alone = run("irc fmt -j 1 d", NULL);
     assert_contains(alone.out, "# 39\n");
     assert_text(run("irc fmt -j 8 d", NULL).out, alone.out);
 }
@@ -81,7 +81,7 @@ Test(fmt, a_file_as_people_save_it_is_the_same_program) {
         "sed 's/^/   /'", "head -c -1",     "sed '1s/^/\\xEF\\xBB\\xBF/'"};
     const char *const samples[] = {"examples/matmul.tir", "examples/swizzle.tir"};
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
-        const Run clean = run(test_sprintf("irc fmt %s", samples[i]), NULL);
+        const Exit clean = run(test_sprintf("irc fmt %s", samples[i]), NULL);
         cr_assert_eq(clean.status, 0);
         for (size_t j = 0; j < COUNT_OF(edits); j++)
             assert_text(run(test_sprintf("%s <%s | irc fmt", edits[j], samples[i]), NULL).out,

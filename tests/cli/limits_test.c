@@ -8,7 +8,7 @@ static const char *kernel_that_stores(const char *value) {
 }
 
 static void assert_refused(const char *command, const char *input, const char *reason) {
-    const Run result = run(command, input);
+    const Exit result = run(command, input);
     cr_assert_eq(result.status, 2);
     assert_text(result.out, "");
     assert_contains(result.err, reason);
@@ -21,7 +21,7 @@ Test(limits, a_sum_at_the_limit_needs_no_more_stack_than_a_worker_has) {
     const char *const commands[] = {"parse -q",       "parse --json", "fmt",
                                     "lower --verify", "hash",         "fmt -w"};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        const Run result = run(test_sprintf("irc %s -j 2 d >/dev/null", commands[i]), NULL);
+        const Exit result = run(test_sprintf("irc %s -j 2 d >/dev/null", commands[i]), NULL);
         cr_assert_eq(result.status, 0, "%s: %s", commands[i], result.err);
     }
 }

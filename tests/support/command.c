@@ -55,12 +55,12 @@ const char *scratch_read(const char *name) {
     return test_read_file(scratch_path(name));
 }
 
-Run run(const char *command, const char *input) {
+Exit run(const char *command, const char *input) {
     test_write_file(test_sprintf("%s.in", scratch_folder()), text_of(input ? input : ""));
     const int status = shell("cd \"$2\" && unset NO_COLOR && ulimit -S -s 8192 && "
                              "PATH=$IRC_BUILD:$PATH LC_ALL=C "
                              "bash -o pipefail -c \"$1\" <\"$2.in\" >\"$2.out\" 2>\"$2.err\"; exit",
                              command);
-    return (Run){status, test_read_file(test_sprintf("%s.out", folder)),
+    return (Exit){status, test_read_file(test_sprintf("%s.out", folder)),
                  test_read_file(test_sprintf("%s.err", folder))};
 }

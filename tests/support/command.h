@@ -8,10 +8,10 @@
 typedef struct {
     int status; // as the shell gives it: 128 and more for a signal
     const char *out, *err;
-} Run;
+} Exit;
 
 // run("irc fmt --check a.tir", NULL). `input` is the text on stdin, or NULL for none.
-Run run(const char *command, const char *input);
+Exit run(const char *command, const char *input);
 
 // Files in the test's folder. Writing makes the folders on the way.
 const char *scratch_path(const char *name);

@@ -22,7 +22,7 @@ static void replay(Writer *page, const char *command, Text shown) {
     const char *name = text_starts_with(text_of(command), "cat ") ? command + strlen("cat ") : NULL;
     if (name && !strchr(name, ' ') && access(scratch_path(name), F_OK) != 0)
         scratch_write(name, test_sprintf("%.*s", TEXT_ARGS(shown)));
-    const Run result = run(test_sprintf("exec 2>&1; %s", command), NULL);
+    const Exit result = run(test_sprintf("exec 2>&1; %s", command), NULL);
     write_string(page, result.out);
     if (result.status != 0)
         write_format(page, "[exit %d]\n", result.status);

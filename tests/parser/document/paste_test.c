@@ -38,13 +38,13 @@ Test(paste, damaged_text_gives_the_clean_result) {
     };
     scratch_write("clean.tir", clean);
     for (size_t i = 0; i < COUNT_OF(damages); i++) {
-        const Run result = run(test_sprintf("%s <clean.tir | irc fmt", damages[i]), NULL);
+        const Exit result = run(test_sprintf("%s <clean.tir | irc fmt", damages[i]), NULL);
         cr_expect_str_eq(result.out, clean, "%s\n%s%s", damages[i], result.out, result.err);
     }
 }
 
 static const char *kernels_in(const char *text) {
-    const Run result = run("irc hash 2>&1 | sed 's/^irc[^ ]*  //; s/  .*//'", text);
+    const Exit result = run("irc hash 2>&1 | sed 's/^irc[^ ]*  //; s/  .*//'", text);
     return result.out;
 }
 
@@ -62,7 +62,7 @@ Test(paste, a_kernel_is_found_wherever_a_log_has_put_it) {
 }
 
 Test(paste, a_line_that_interrupts_a_kernel_is_an_error) {
-    const Run cut = run("irc lower", KERNEL("a") "[12:00] warning:\n\n    A[8] = 0\n");
+    const Exit cut = run("irc lower", KERNEL("a") "[12:00] warning:\n\n    A[8] = 0\n");
     cr_assert_eq(cut.status, 2);
     assert_text(cut.out, "");
     assert_contains(cut.err, "<stdin>:4:1: error: this line interrupts a kernel");
@@ -80,7 +80,7 @@ Test(paste, what_is_not_read_is_reported) {
         {"{\"ir\": \"@T.prim_func\\ndef a():\\n  pass\"}", "error: this kernel is inside a string"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const Run result = run("irc check", cases[i][0]);
+        const Exit result = run("irc check", cases[i][0]);
         cr_expect_eq(result.status, 2, "%s", cases[i][0]);
         assert_contains(result.err, cases[i][1]);
         assert_lacks(result.err, "no kernel");
