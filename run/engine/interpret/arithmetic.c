@@ -1,0 +1,196 @@
+// Pure instructions. The common ones have a loop of their own, which the C compiler vectorises;
+// every other goes through instruction_apply, lane by lane. They work on whole groups of four
+// lanes, active or not, which does no harm as none of them can fail.
+#include "ir/float_format.h"
+#include "run/engine/interpret/worker.h"
+
+enum { GROUP = 4 };
+
+// Defines name_uniform and name_varying. The formula is in a, b, c and the constant k.
+#define OPERATION(name, field, formula)                                                            \
+    static inline Word name(Word a, Word b, Word c, int64_t k) {                                   \
+        (void)a, (void)b, (void)c, (void)k;                                                        \
+        return (Word){.field = (formula)};                                                         \
+    }                                                                                              \
+    static bool name##_uniform(Worker *worker, const Instruction *instruction) {                   \
+        Word *words = worker->words;                                                               \
+        const uint32_t *places = instruction->places;                                              \
+        words[instruction->place] = name(words[places[0]], words[places[1]], words[places[2]],     \
+                                         instruction->constant.integer);                           \
+        return true;                                                                               \
+    }                                                                                              \
+    static inline void name##_groups(Word *restrict result, const Word *a, const Word *b,          \
+                                     const Word *c, int64_t k, size_t first, size_t end) {         \
+        for (size_t group = first / GROUP * GROUP; group < end; group += GROUP)                    \
+            for (size_t i = group; i < group + GROUP; i++)                                         \
+                result[i].field = name(a[i], b[i], c[i], k).field;                                 \
+    }                                                                                              \
+    static bool name##_varying(Worker *worker, const Instruction *instruction) {                   \
+        Word *words = worker->words;                                                               \
+        const uint32_t *places = instruction->places;                                              \
+        name##_groups(words + instruction->place, words + places[0], words + places[1],            \
+                      words + places[2], instruction->constant.integer, worker->first,             \
+                      worker->end);                                                                \
+        return true;                                                                               \
+    }
+
+#define WRAPPING(formula) (int64_t)((uint64_t)formula)
+
+OPERATION(copy, integer, a.integer)
+OPERATION(add, integer, WRAPPING(a.integer + (uint64_t)b.integer))
+OPERATION(multiply_add, integer, WRAPPING(a.integer + (uint64_t)b.integer * (uint64_t)k))
+OPERATION(multiply, integer, WRAPPING(a.integer *(uint64_t)b.integer))
+OPERATION(shift_down, integer, a.integer >> k)
+OPERATION(low_bits, integer, a.integer &(int64_t)((UINT64_C(1) << k) - 1))
+OPERATION(floor_divide, integer, a.integer / k - (a.integer % k < 0))
+OPERATION(floor_modulo, integer, a.integer % k + (a.integer % k < 0 ? k : 0))
+OPERATION(bit_and, integer, a.integer &b.integer)
+OPERATION(bit_or, integer, a.integer | b.integer)
+OPERATION(bit_xor, integer, a.integer ^ b.integer)
+OPERATION(smaller, integer, a.integer < b.integer ? a.integer : b.integer)
+OPERATION(larger, integer, a.integer < b.integer ? b.integer : a.integer)
+OPERATION(equal, integer, a.integer == b.integer)
+OPERATION(unequal, integer, a.integer != b.integer)
+OPERATION(less, integer, a.integer < b.integer)
+OPERATION(at_most, integer, a.integer <= b.integer)
+OPERATION(greater, integer, a.integer > b.integer)
+OPERATION(at_least, integer, a.integer >= b.integer)
+OPERATION(within, integer, (uint64_t)a.integer < (uint64_t)b.integer)
+OPERATION(choose, integer, a.integer ? b.integer : c.integer)
+OPERATION(add_single, real, (float)(a.real + b.real))
+OPERATION(subtract_single, real, (float)(a.real - b.real))
+OPERATION(multiply_single, real, (float)(a.real *b.real))
+OPERATION(divide_single, real, (float)(a.real / b.real))
+OPERATION(add_half, real, half_round(a.real + b.real))
+OPERATION(multiply_half, real, half_round(a.real *b.real))
+OPERATION(to_half, real, half_round(a.real))
+OPERATION(smaller_real, real, b.real < a.real ? b.real : a.real)
+OPERATION(larger_real, real, a.real < b.real ? b.real : a.real)
+
+#define EITHER(name) (instruction->varying ? name##_varying : name##_uniform)
+
+static bool run_splat(Worker *worker, const Instruction *instruction) {
+    const int64_t value = worker->words[instruction->places[0]].integer;
+    Word *result = worker->words + instruction->place;
+    for (size_t group = worker->first / GROUP * GROUP, end = worker->end; group < end;
+         group += GROUP)
+        for (size_t i = group; i < group + GROUP; i++)
+            result[i].integer = value;
+    return true;
+}
+
+static inline void offset_groups(Word *restrict result, const Word *a, uint64_t offset,
+                                 size_t first, size_t end) {
+    for (size_t group = first / GROUP * GROUP; group < end; group += GROUP)
+        for (size_t i = group; i < group + GROUP; i++)
+            result[i].integer = (int64_t)((uint64_t)a[i].integer + offset);
+}
+
+static bool run_offset(Worker *worker, const Instruction *instruction) {
+    Word *words = worker->words;
+    offset_groups(words + instruction->place, words + instruction->places[0],
+                  (uint64_t)words[instruction->places[1]].integer, worker->first, worker->end);
+    return true;
+}
+
+// An overflow is a taint, which spread_taints adds to those of the operands.
+static bool run_any(Worker *worker, const Instruction *instruction) {
+    const size_t first = instruction->varying ? worker->first : 0;
+    const size_t end = instruction->varying ? worker->end : 1;
+    Word *words = worker->words;
+    const uint32_t *places = instruction->places;
+    for (size_t i = first; i < end; i++) {
+        const Word operands[] = {words[places[0] + i], words[places[1] + i], words[places[2] + i]};
+        bool overflowed;
+        words[instruction->place + i] = instruction_apply(instruction, operands, &overflowed);
+        worker->overflowed |= overflowed && instruction->site;
+    }
+    worker->tainting |= worker->overflowed;
+    return true;
+}
+
+static Handler *division_handler(Instruction *instruction) {
+    const Instruction *divisor = instruction->operands[1];
+    const int64_t k = divisor->constant.integer;
+    if (divisor->opcode != OPCODE_CONSTANT || k <= 0 || instruction->dtype.code != DTYPE_INT)
+        return run_any;
+    const bool divides = instruction->kind == EXPR_FLOOR_DIV, is_power = (k & (k - 1)) == 0;
+    instruction->constant.integer = is_power ? __builtin_ctzll((uint64_t)k) : k;
+    if (is_power)
+        return divides ? EITHER(shift_down) : EITHER(low_bits);
+    return divides ? EITHER(floor_divide) : EITHER(floor_modulo);
+}
+
+// The compiler gives a comparison of any two integers of one sign the dtype int64.
+static Handler *integer_handler(Instruction *instruction) {
+    const ExprKind kind = instruction->kind;
+    const bool is_signed = instruction->dtype.code == DTYPE_INT;
+    const bool wraps_at_64 = dtype_equal(instruction->dtype, UINT64_DTYPE);
+    if (kind == EXPR_FLOOR_DIV || kind == EXPR_FLOOR_MOD)
+        return division_handler(instruction);
+    const struct {
+        ExprKind kind;
+        bool applies;
+        Handler *handler;
+    } rows[] = {
+        {EXPR_MUL, wraps_at_64, EITHER(multiply)}, {EXPR_LT, wraps_at_64, EITHER(within)},
+        {EXPR_BIT_AND, true, EITHER(bit_and)},     {EXPR_BIT_OR, true, EITHER(bit_or)},
+        {EXPR_BIT_XOR, true, EITHER(bit_xor)},     {EXPR_MIN, is_signed, EITHER(smaller)},
+        {EXPR_MAX, is_signed, EITHER(larger)},     {EXPR_EQ, true, EITHER(equal)},
+        {EXPR_NE, true, EITHER(unequal)},          {EXPR_LT, is_signed, EITHER(less)},
+        {EXPR_LE, is_signed, EITHER(at_most)},     {EXPR_GT, is_signed, EITHER(greater)},
+        {EXPR_GE, is_signed, EITHER(at_least)},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].kind == kind && rows[i].applies)
+            return rows[i].handler;
+    return run_any;
+}
+
+static Handler *real_handler(const Instruction *instruction) {
+    const bool is_single = dtype_equal(instruction->dtype, FLOAT32_DTYPE);
+    const bool is_half = dtype_equal(instruction->dtype, FLOAT16_DTYPE);
+    const struct {
+        ExprKind kind;
+        bool applies;
+        Handler *handler;
+    } rows[] = {
+        {EXPR_ADD, is_single, EITHER(add_single)},
+        {EXPR_SUB, is_single, EITHER(subtract_single)},
+        {EXPR_MUL, is_single, EITHER(multiply_single)},
+        {EXPR_DIV, is_single, EITHER(divide_single)},
+        {EXPR_ADD, is_half, EITHER(add_half)},
+        {EXPR_MUL, is_half, EITHER(multiply_half)},
+        {EXPR_MIN, true, EITHER(smaller_real)},
+        {EXPR_MAX, true, EITHER(larger_real)},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].kind == instruction->kind && rows[i].applies)
+            return rows[i].handler;
+    return run_any;
+}
+
+Handler *arithmetic_handler(Instruction *instruction) {
+    instruction->is_pure = true;
+    switch (instruction->opcode) {
+    case OPCODE_MULTIPLY_ADD:
+        return instruction->constant.integer == 1 ? EITHER(add) : EITHER(multiply_add);
+    case OPCODE_OFFSET:
+        return run_offset;
+    case OPCODE_SPLAT:
+        return run_splat;
+    case OPCODE_COPY:
+        return EITHER(copy);
+    case OPCODE_SELECT:
+        return EITHER(choose);
+    case OPCODE_INTEGER:
+        return integer_handler(instruction);
+    case OPCODE_REAL:
+        return real_handler(instruction);
+    default:
+        return instruction->opcode == OPCODE_CAST && dtype_is_float(instruction->from) &&
+                       dtype_equal(instruction->dtype, FLOAT16_DTYPE)
+                   ? EITHER(to_half)
+                   : run_any;
+    }
+}

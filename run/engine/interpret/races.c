@@ -1,0 +1,270 @@
+// Finds races from the order that the text guarantees, whatever order things were run in.
+//
+// A worker has a clock, and each unit of watched memory remembers when it was last written and
+// read, by which lane and where. An earlier access is *concurrent* with the one at hand if another
+// lane made it and no barrier has come since, or if it was made in an earlier iteration of a
+// parallel loop that is still running.
+//
+// Parts need no clock between them. Each remembers its own accesses to the memory that all share,
+// and when it ends, adds them to the footprints of the launch. Only if they clash there is the run
+// repeated in order, with the parts as one more parallel loop, to learn who and where.
+#include "run/engine/interpret/worker.h"
+
+enum { LANE_BITS = 10, SITE_BITS = 16, TIME_SHIFT = LANE_BITS + SITE_BITS };
+
+static AccessStamp stamp_of(uint64_t time, const Site *site) {
+    return (time << SITE_BITS | site->watched_number) << LANE_BITS;
+}
+
+static size_t lane_of(AccessStamp stamp) {
+    return stamp & ((1 << LANE_BITS) - 1);
+}
+
+static const Site *site_of(const Worker *worker, AccessStamp stamp) {
+    return worker->execution->program->watched_sites
+        .items[stamp >> LANE_BITS & ((1 << SITE_BITS) - 1)];
+}
+
+// One access, as all its lanes see it.
+typedef struct {
+    Worker *worker;
+    const MemoryAccess *access;
+    WorkerMemory *memory;
+    AccessStamp now;    // but for the lane
+    AccessStamp epoch;  // from here on, other lanes are concurrent
+    AccessStamp oldest; // before this, nothing is
+    ShadowChunk *chunk; // the last that was used
+} RaceSearch;
+
+static RaceSearch begin_search(Worker *worker, const MemoryAccess *access, WorkerMemory *memory) {
+    const AccessStamp epoch = access->watch.lanes ? worker->epoch << TIME_SHIFT : UINT64_MAX;
+    const AccessStamp loop =
+        worker->loop_count ? worker->loops[0].starts[0] << TIME_SHIFT : UINT64_MAX;
+    return (RaceSearch){worker, access,
+                        memory, stamp_of(worker->time, access->site),
+                        epoch,  epoch < loop ? epoch : loop,
+                        NULL};
+}
+
+static const WatchedLoop *loop_between(const RaceSearch *search, AccessStamp stamp) {
+    const Worker *worker = search->worker;
+    const uint64_t time = stamp >> TIME_SHIFT;
+    for (size_t i = 0; i < worker->loop_count; i++) {
+        const WatchedLoop *loop = &worker->loops[i];
+        if (time >= loop->starts[0] && time < loop->starts[loop->count - 1] &&
+            loop->owner->level > search->access->allocation->private_depth)
+            return loop;
+    }
+    return NULL;
+}
+
+static inline bool is_other_lane(const RaceSearch *search, AccessStamp stamp, size_t lane) {
+    const size_t other = lane_of(stamp);
+    return stamp >= search->epoch && other != lane &&
+           (other / WARP_SIZE != lane / WARP_SIZE ||
+            stamp >> TIME_SHIFT >= search->worker->warp_epochs[lane / WARP_SIZE]);
+}
+
+static inline bool is_concurrent(const RaceSearch *search, AccessStamp stamp, size_t lane) {
+    return stamp >= search->oldest && (is_other_lane(search, stamp, lane) ||
+                                       (search->worker->loop_count && loop_between(search, stamp)));
+}
+
+static void found_race(const RaceSearch *search, size_t lane, AccessStamp stamp, bool writes) {
+    Worker *worker = search->worker;
+    if (!is_found(worker, search->access->site, FAULT_RACE))
+        fault_race(worker, search->access, lane,
+                   (EarlierAccess){site_of(worker, stamp), lane_of(stamp), writes,
+                                   loop_between(search, stamp), stamp >> TIME_SHIFT});
+}
+
+static ShadowChunk *shadow_chunk(WorkerMemory *memory, uint64_t number) {
+    const size_t count = memory->index.count, at = sparse_number(&memory->index, number);
+    memory->shadow =
+        reserve_zeroed(memory->shadow, &memory->shadow_capacity, at + 1, sizeof *memory->shadow);
+    ShadowChunk *chunk = &memory->shadow[at];
+    if (at == count) {
+        chunk->number = number;
+        chunk->read = chunk->written = chunk->summed = 0;
+        chunk->has_cells = false;
+    }
+    return chunk;
+}
+
+// Returns NULL if only the footprint is needed.
+static RaceCell *shared_cell(RaceSearch *search, size_t unit) {
+    const MemoryAccess *access = search->access;
+    if (!search->chunk || search->chunk->number != unit / CHUNK_UNITS)
+        search->chunk = shadow_chunk(search->memory, unit / CHUNK_UNITS);
+    ShadowChunk *chunk = search->chunk;
+    uint16_t *units = access->site->atomic ? &chunk->summed
+                      : access->writes     ? &chunk->written
+                                           : &chunk->read;
+    *units |= (uint16_t)(1U << unit % CHUNK_UNITS);
+    if (search->oldest == UINT64_MAX)
+        return NULL;
+    if (!chunk->has_cells)
+        memset(chunk->cells, 0, sizeof chunk->cells);
+    chunk->has_cells = true;
+    return &chunk->cells[unit % CHUNK_UNITS];
+}
+
+static inline RaceCell *cell_of(RaceSearch *search, size_t unit) {
+    return search->memory->cells ? &search->memory->cells[unit] : shared_cell(search, unit);
+}
+
+// Notes that a lane has written the unit's value in this epoch, and returns whether it had before.
+static bool add_co_writer(const RaceSearch *search, size_t unit, size_t lane) {
+    SparseIndex *writers = &search->worker->co_writers;
+    const uint64_t key = ((uint64_t)search->access->allocation->number << TAINT_ADDRESS_BITS ^ unit)
+                             << LANE_BITS |
+                         lane;
+    const uint32_t count = writers->count;
+    return sparse_number(writers, key) < count;
+}
+
+// A thread or an iteration may read what it has itself written, though others wrote the same.
+static void check_read(const RaceSearch *search, const RaceCell *cell, size_t unit, size_t lane) {
+    const AccessStamp writes[] = {cell->write, cell->other_write};
+    for (size_t i = 0; i < COUNT_OF(writes); i++) {
+        if (!is_concurrent(search, writes[i], lane))
+            continue;
+        const bool is_own =
+            is_other_lane(search, writes[i], lane)
+                ? cell->other_write >= search->epoch && add_co_writer(search, unit, lane)
+                : !loop_between(search, cell->write);
+        if (!is_own || site_of(search->worker, writes[i])->atomic)
+            found_race(search, lane, writes[i], true);
+    }
+}
+
+void watch_reads(Worker *worker, const MemoryAccess *access, const LocatedAccess *located) {
+    RaceSearch search = begin_search(worker, access, located->memory);
+    const int shift = located->memory->unit;
+    for (size_t k = 0; k < located->size >> shift; k++) {
+        for (size_t i = 0; i < located->lanes.count; i++) {
+            const size_t unit = ((size_t)located->places[i] >> shift) + k,
+                         lane = located->lanes.items[i];
+            RaceCell *cell = cell_of(&search, unit);
+            if (!cell)
+                continue;
+            if (cell->write >= search.oldest)
+                check_read(&search, cell, unit, lane);
+            if (!is_concurrent(&search, cell->other_read, lane) &&
+                is_concurrent(&search, cell->read, lane))
+                cell->other_read = cell->read;
+            cell->read = search.now | lane;
+        }
+    }
+}
+
+// A write that changes nothing does not race with a read that came after such a write: either the
+// reader had written the value too, or the read has been found to race already.
+static void check_write(const RaceSearch *search, RaceCell *cell, size_t unit, size_t lane,
+                        bool is_same) {
+    const bool is_atomic = search->access->site->atomic;
+    const AccessStamp writes[] = {cell->write, cell->other_write},
+                      reads[] = {cell->read, cell->other_read};
+    AccessStamp first_rival = UINT64_MAX;
+    for (size_t i = 0; i < COUNT_OF(writes); i++) {
+        if (!is_concurrent(search, writes[i], lane))
+            continue;
+        first_rival = writes[i];
+        if (site_of(search->worker, writes[i])->atomic ? !is_atomic : !is_same)
+            found_race(search, lane, writes[i], true);
+    }
+    for (size_t i = 0; i < COUNT_OF(reads); i++)
+        if (is_concurrent(search, reads[i], lane) &&
+            !(is_same && reads[i] >> TIME_SHIFT >= first_rival >> TIME_SHIFT))
+            found_race(search, lane, reads[i], false);
+    if (is_same && first_rival != UINT64_MAX && first_rival >= search->epoch &&
+        !search->worker->execution->program->implied_barriers) {
+        add_co_writer(search, unit, lane_of(first_rival));
+        add_co_writer(search, unit, lane);
+    }
+    const bool hides_plain =
+        is_atomic && cell->write >= search->oldest && !site_of(search->worker, cell->write)->atomic;
+    if (first_rival == cell->write || hides_plain)
+        cell->other_write = cell->write;
+}
+
+void watch_writes(Worker *worker, const MemoryAccess *access, const LocatedAccess *located,
+                  const uint64_t *bits) {
+    worker->time++;
+    RaceSearch search = begin_search(worker, access, located->memory);
+    const int shift = located->memory->unit;
+    for (size_t i = 0; i < located->lanes.count; i++) {
+        const size_t first = (size_t)located->places[i] >> shift, lane = located->lanes.items[i];
+        const uint8_t *old = located->memory->data + located->places[i];
+        for (size_t unit = first; unit < first + (located->size >> shift); unit++) {
+            RaceCell *cell = cell_of(&search, unit);
+            if (!cell)
+                continue;
+            if (cell->write >= search.oldest || cell->read >= search.oldest)
+                check_write(&search, cell, unit, lane,
+                            bits && read_bits(old, located->size) == bits[i]);
+            cell->write = search.now | lane;
+        }
+        if (bits)
+            write_element(worker, located, i, bits[i]);
+    }
+}
+
+void restamp_write(Worker *worker, const PendingCopy *copy) {
+    const MemoryAccess *access = copy->instruction->access;
+    const WorkerMemory *own = &worker->memories[access->allocation->number];
+    const size_t first = (size_t)copy->place >> own->unit;
+    for (size_t unit = first; unit < first + (element_bytes(access->dtype) >> own->unit); unit++)
+        own->cells[unit].write = stamp_of(worker->time, access->site) | copy->lane;
+}
+
+void begin_watched_loop(Worker *worker, const Instruction *owner) {
+    WatchedLoop *loop = &worker->loops[worker->loop_count++];
+    loop->owner = owner;
+    loop->count = 0;
+}
+
+void begin_iteration(Worker *worker) {
+    WatchedLoop *loop = &worker->loops[worker->loop_count - 1];
+    loop->starts =
+        reserve_zeroed(loop->starts, &loop->capacity, loop->count + 1, sizeof *loop->starts);
+    loop->starts[loop->count++] = ++worker->time;
+}
+
+void end_watched_loop(Worker *worker) {
+    if (--worker->loop_count > 0 || worker->parts)
+        return;
+    for (size_t i = 0; i < worker->execution->program->allocations.count; i++)
+        if (worker->memories[i].memory)
+            sparse_clear(&worker->memories[i].index);
+}
+
+// A footprint is the number of the launch, and the units that were read, written and summed.
+static bool add_footprint(atomic_uint_fast64_t *footprint, uint64_t launch,
+                          const ShadowChunk *chunk) {
+    uint_fast64_t before = atomic_load_explicit(footprint, memory_order_relaxed);
+    uint64_t others;
+    do {
+        others = before >> 48 == launch ? before : launch << 48;
+    } while (!atomic_compare_exchange_weak(footprint, &before,
+                                           others | chunk->read | (uint64_t)chunk->written << 16 |
+                                               (uint64_t)chunk->summed << 32));
+    const uint16_t read = (uint16_t)others, written = (uint16_t)(others >> 16),
+                   summed = (uint16_t)(others >> 32);
+    return !(chunk->written & (read | written | summed)) && !(chunk->read & (written | summed)) &&
+           !(chunk->summed & (read | written));
+}
+
+bool retire_part(Worker *worker, const Instruction *parts) {
+    const uint64_t launch = worker->execution->launches & UINT16_MAX;
+    bool apart = true;
+    for (size_t i = 0; i < parts->grid->stored.count; i++) {
+        WorkerMemory *own = &worker->memories[parts->grid->stored.items[i]->number];
+        atomic_uint_fast64_t *footprints =
+            (atomic_uint_fast64_t *)(void *)own->memory->footprints->bytes;
+        for (size_t k = 0; parts->parallel && k < own->index.count; k++)
+            apart &= add_footprint(&footprints[own->shadow[k].number], launch, &own->shadow[k]);
+        sparse_clear(&own->index);
+    }
+    return apart;
+}
