@@ -26,6 +26,10 @@ fuzzers: $(FUZZERS:%=$(BUILD)/%_fuzzer)
 $(BUILD)/%_fuzzer: $(BUILD)/tests/fuzz/%_fuzzer.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/libirc.a
 	$(call show,link) $(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) $(LDLIBS) -o $@
 
+# It reads no script, and so needs no harness.
+$(BUILD)/npy_fuzzer: $(BUILD)/tests/fuzz/npy_fuzzer.o $(BUILD)/libirc.a
+	$(call show,link) $(LINK) -fsanitize=fuzzer $^ $(LIBRARIES) $(LDLIBS) -o $@
+
 $(call objects,$(FUZZ_SOURCES)): | fuzz-packages
 
 -include $(patsubst %.o,%.d,$(call objects,$(FUZZ_SOURCES)))
