@@ -8,16 +8,20 @@ enum { HELP_COLUMN = 32 };
 static const char paths_text[] =
     "A PATH is a file, a folder (its *.tir and *.py files), or - for stdin.\n";
 
+static const char inputs_text[] =
+    "NAME=FILE.npy gives a buffer. NAME=3 gives a scalar, or fills a buffer.\n"
+    "What is not given is made up from the seed.\n";
+
 static const char status_text[] =
-    "The exit status is 0 when all is well, 1 when --check, --diff, diff or check\n"
-    "found something, and 2 after any error.\n";
+    "The exit status is 0 when all is well, 1 for a finding or a difference, and 2\n"
+    "after any error, which includes a kernel that could not be executed.\n";
 
 void write_version(Writer *out) {
     write_string(out, "irc " IRC_VERSION "\n");
 }
 
 void write_usage(Writer *out) {
-    write_string(out, "irc reads, formats, lowers and checks TVMScript. It never runs Python.\n\n"
+    write_string(out, "irc reads, checks, lowers and executes TVMScript. It never runs Python.\n\n"
                       "usage: irc COMMAND [OPTION...] PATH...\n\n");
     for (CommandId id = 0; id < COMMAND_COUNT; id++)
         if (command_at(id)->name)
@@ -69,7 +73,7 @@ void write_command_help(Writer *out, CommandId command) {
         for (size_t i = 0; i < passes.count; i++)
             write_format(out, "  %-20s %s\n", passes.items[i].name, passes.items[i].summary);
     }
-    write_format(out, "\n%s", paths_text);
+    write_format(out, "\n%s", RUNNING_COMMANDS >> command & 1U ? inputs_text : paths_text);
 }
 
 // To roff, a bare - is a hyphen, which a shell would not take.
@@ -101,7 +105,7 @@ static void write_roff_options(Writer *out, CommandId command) {
 
 void write_manual(Writer *out) {
     write_string(out, ".TH IRC 1 \"\" \"irc " IRC_VERSION "\" \"User Commands\"\n"
-                      ".SH NAME\nirc \\- read, format, lower and check TVMScript\n"
+                      ".SH NAME\nirc \\- read, check, lower and execute TVMScript\n"
                       ".SH SYNOPSIS\n.nf\n");
     for (CommandId id = 0; id < COMMAND_COUNT; id++) {
         if (!command_at(id)->name)
@@ -112,9 +116,10 @@ void write_manual(Writer *out) {
     }
     write_string(out, ".fi\n.SH DESCRIPTION\n"
                       "irc is a compiler for the tensor programs of TVMScript, in dumps, in logs\n"
-                      "and among Python. It never runs its input.\n"
+                      "and among Python. It never runs Python.\n"
                       "Results go to stdout, and all else to stderr.\n.PP\n");
     write_roff(out, paths_text);
+    write_roff(out, inputs_text);
     write_string(out, ".SH COMMANDS\n");
     for (CommandId id = 0; id < COMMAND_COUNT; id++) {
         if (!command_at(id)->name)

@@ -1,5 +1,6 @@
 // irc lower: turns its options into a pipeline, and sends a file down it.
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/batch.h"
 #include "cli/commands.h"
@@ -142,6 +143,20 @@ static void print_after(Job *job, const Plan *plan, size_t index) {
     reader_retract(&job->reader, mark);
 }
 
+static bool has_one_input(const Options *options) {
+    struct stat status;
+    return options->operands.count == 0 ||
+           (options->operands.count == 1 &&
+            (stat(options->operands.items[0], &status) != 0 || !S_ISDIR(status.st_mode)));
+}
+
+static bool is_same_file(const char *input, const char *output) {
+    struct stat a;
+    struct stat b;
+    return (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+           stat(output, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 static void lower_file(Job *job, void *state) {
     const Plan *plan = state;
     const Options *options = job->options;
@@ -151,9 +166,14 @@ static void lower_file(Job *job, void *state) {
 
     Writer account = {0};
     Pipeline pipeline = pipeline_of(plan, plan->passes.count);
-    pipeline.verify = options->verify;
+    pipeline.replaces_file = options->output && is_same_file(job->path, options->output);
     pipeline.account = &account;
     lower_document(&job->reader, &job->out, &pipeline);
+    const RunRequest settings = {.jobs = has_one_input(options) ? options_job_count(options) : 1,
+                                 .budget = VERIFY_BUDGET,
+                                 .seed = options->seed};
+    if (options->verify && !reader_failed(&job->reader))
+        job->found = !verify_document(&job->reader, &pipeline, settings, options->tolerance);
     for (Text rest = writer_text(&account); rest.length > 0;)
         write_remark(&job->log, options, job->name, take_line(&rest));
     writer_free(&account);
@@ -165,13 +185,6 @@ static void lower_file(Job *job, void *state) {
     if (error)
         report_error(&job->reader.lasting, (Span){0}, "cannot write '%s': %s", options->output,
                      strerror(error));
-}
-
-static bool has_one_input(const Options *options) {
-    struct stat status;
-    return options->operands.count == 0 ||
-           (options->operands.count == 1 &&
-            (stat(options->operands.items[0], &status) != 0 || !S_ISDIR(status.st_mode)));
 }
 
 Status run_lower(const Options *options) {

@@ -26,7 +26,8 @@ static const Option table[] = {
     {"passes", 0, IN(LOWER), REPEATED(passes), "PASSES", "run only these, such as A,B"},
     {"print-after", 0, IN(LOWER), REPEATED(print_after), "PASS",
      "show the text after PASS, or after all, on stderr"},
-    {"verify", 0, IN(LOWER), FLAG(verify), "run source and result, and compare their accesses"},
+    {"verify", 0, IN(LOWER), FLAG(verify),
+     "run source and result, and compare values, races and bounds"},
     {"plan-storage", 0, IN(LOWER), FLAG(plan_storage),
      "pack each scope's allocations into one storage"},
     {"transform-layout", 0, IN(LOWER), REPEATED(transforms), "NAME=MAP",
@@ -69,6 +70,10 @@ _Static_assert(COUNT_OF(table) <= MOST_OPTIONS, "getopt_long is given room for n
 
 OptionList all_options(void) {
     return (OptionList){table, COUNT_OF(table)};
+}
+
+size_t options_job_count(const Options *options) {
+    return options->jobs ? options->jobs : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 bool options_use_color(const Options *options, int descriptor) {

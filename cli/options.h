@@ -116,6 +116,9 @@ static inline bool option_applies(const Option *option, CommandId command) {
     return (option->commands >> command & 1U) != 0;
 }
 
+// What -j says, or one for each processor.
+size_t options_job_count(const Options *options);
+
 // Whether to colour what goes to this file descriptor.
 bool options_use_color(const Options *options, int descriptor);
 

@@ -43,7 +43,8 @@ typedef struct {
     size_t size_count;
 
     Barriers barriers;
-    size_t jobs; // threads of the host; 0 is 1. Results and findings do not depend on it
+    bool is_unguarded; // a global access out of bounds is no finding, as in tilelang's early stages
+    size_t jobs;       // threads of the host; 0 is 1. Results and findings do not depend on it
 
     // With a budget, a launch or an independent loop that would take the run past about this many
     // steps runs only its first, its last and some seeded blocks or iterations. Those follow from

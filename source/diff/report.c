@@ -198,7 +198,10 @@ static void begin_hunk(DiffReport *report, const Hunk *hunk) {
         write_context(report, hunk, place);
 }
 
-void report_hunk(DiffReport *report, Arena *arena, const Hunk *hunk) {
+void report_hunk(DiffReport *report, Arena *arena, const Hunk *whole) {
+    Hunk *hunk = arena_copy(arena, whole, sizeof *whole);
+    if (report->filter && !report->filter(report, hunk))
+        return;
     begin_hunk(report, hunk);
     HunkWords words[SIDE_COUNT] = {0};
     if ((report->colored || report->context > 0) && hunk->lines[SIDE_OLD].count > 0 &&

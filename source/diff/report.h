@@ -32,7 +32,8 @@ typedef struct {
     size_t first, last;
 } Hunk;
 
-typedef struct {
+typedef struct DiffReport DiffReport;
+struct DiffReport {
     Writer *out;
     void (*write)(Writer *out, Text text); // for all that comes from the user
     const char *names[SIDE_COUNT];
@@ -40,9 +41,10 @@ typedef struct {
     size_t context;
     bool colored;
     bool shortens_removals; // a function that is gone is shown by its header alone
+    bool (*filter)(DiffReport *report, Hunk *hunk); // or NULL; it may drop lines, or the hunk
 
     size_t next; // the first line of the new file that the open group of hunks has not shown, or 0
-} DiffReport;
+};
 
 // Hunks whose contexts touch share a heading. The arena only lends memory.
 void report_hunk(DiffReport *report, Arena *arena, const Hunk *hunk);

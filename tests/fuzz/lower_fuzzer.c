@@ -1,16 +1,18 @@
-// A kernel is refused, or lowers to canonical text that touches the addresses that it did.
+// A kernel is refused, or lowers to canonical text that computes what it did.
 #include "source/pipeline.h"
 #include "tests/fuzz/harness.h"
 
 void fuzz_document(Reader *reader, Writer *out) {
-    Pipeline pipeline = {.passes = lower_passes(), .haste = 10};
+    const Pipeline pipeline = {.passes = lower_passes()};
     lower_document(reader, out, &pipeline);
     if (reader_failed(reader))
         return;
     if (fuzz_is_plain(reader))
         fuzz_require_canonical(out);
-    out->length = 0;
-    pipeline.verify = true;
-    lower_document(reader, out, &pipeline);
-    fuzz_require(!reader_failed(reader), "the result does what the source does", reader);
+    verify_document(reader, &pipeline, (RunRequest){.budget = VERIFY_BUDGET >> 14},
+                    USUAL_TOLERANCE);
+    for (size_t i = 0; i < reader->diagnostics.list.count; i++)
+        fuzz_require(
+            !text_starts_with(text_of(reader->diagnostics.list.items[i].message), "lowering "),
+            "the result does what the source does", reader);
 }

@@ -1,0 +1,188 @@
+#include "run/compare.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// What one parameter holds after a run. `result` is NULL if nothing stores to it.
+typedef struct {
+    Array *array;
+    const RunResult *result;
+} PortContents;
+
+typedef struct {
+    ResultComparison comparison;
+    double tolerance;
+    size_t port;
+    PortContents before, after;
+} ResultComparer;
+
+static PortContents contents_of(const Trial *trial, size_t port) {
+    const RunResult *result = &trial->run.results[port];
+    return result->array ? (PortContents){result->array, result}
+                         : (PortContents){trial->inputs.arguments[port].array, NULL};
+}
+
+static ElementState state_of(PortContents contents, size_t index) {
+    return contents.result ? result_state(contents.result, index) : ELEMENT_UNTOUCHED;
+}
+
+static size_t next_written(PortContents contents, size_t index) {
+    return contents.result && index < contents.array->count
+               ? result_next_written(contents.result, index)
+               : contents.array->count;
+}
+
+static double tolerance_for(DType dtype, double tolerance) {
+    if (tolerance >= 0)
+        return tolerance;
+    return dtype.bits == 64 ? 1e-9 : dtype.bits == 32 ? 1e-4 : 2e-2;
+}
+
+static bool values_agree(ResultComparer *comparer, size_t before_index, size_t after_index) {
+    Array *before = comparer->before.array;
+    const bool is_float = dtype_is_float(before->dtype);
+    const double a = array_real(before, before_index);
+    const double b = array_real(comparer->after.array, after_index);
+    if (isnan(a) || isnan(b)) {
+        comparer->comparison.nans += isnan(a) && isnan(b);
+        return isnan(a) && isnan(b);
+    }
+    const double difference = a == b ? 0 : fabs(a - b);
+    comparer->comparison.largest = fmax(comparer->comparison.largest, difference);
+    if (!is_float)
+        return array_integer(before, before_index) ==
+               array_integer(comparer->after.array, after_index);
+    return a == b ||
+           (isfinite(difference) &&
+            difference <= tolerance_for(before->dtype, comparer->tolerance) * (0.1 + fabs(a)));
+}
+
+static Observed observe(PortContents contents, size_t index) {
+    return (Observed){index, element_text(contents.array, index),
+                      state_of(contents, index) == ELEMENT_WRITTEN};
+}
+
+static void compare_element(ResultComparer *comparer, size_t before_index, size_t after_index) {
+    ResultComparison *comparison = &comparer->comparison;
+    if (state_of(comparer->before, before_index) == ELEMENT_UNKNOWN ||
+        state_of(comparer->after, after_index) == ELEMENT_UNKNOWN)
+        return;
+    comparison->compared++;
+    if (values_agree(comparer, before_index, after_index))
+        return;
+    const bool is_first = comparison->differing++ == 0 || (comparison->port == comparer->port &&
+                                                           before_index < comparison->before.index);
+    comparison->differs[comparer->port] = true;
+    if (is_first) {
+        comparison->port = comparer->port;
+        comparison->before = observe(comparer->before, before_index);
+        comparison->after = observe(comparer->after, after_index);
+    }
+}
+
+// Where elements have moved, there is no way back from one that only `after` wrote.
+static void compare_port(ResultComparer *comparer, Move *move) {
+    const PortContents before = comparer->before;
+    const PortContents after = comparer->after;
+    for (size_t i = next_written(before, 0); i < before.array->count;
+         i = next_written(before, i + 1))
+        compare_element(comparer, i, move ? move_index(move, i) : i);
+    for (size_t i = next_written(after, 0); !move && i < after.array->count;
+         i = next_written(after, i + 1))
+        if (state_of(before, i) == ELEMENT_UNTOUCHED)
+            compare_element(comparer, i, i);
+}
+
+static ResultComparer start(Context *context, const Trial *after, double tolerance) {
+    return (ResultComparer){
+        .comparison.differs = arena_zeroed(&context->arena, after->run.result_count * sizeof(bool)),
+        .tolerance = tolerance};
+}
+
+ResultComparison compare_trials(Context *context, const Trial *before, const Trial *after,
+                                double tolerance) {
+    ResultComparer comparer = start(context, after, tolerance);
+    for (; comparer.port < after->run.result_count; comparer.port++) {
+        comparer.before = contents_of(before, comparer.port);
+        comparer.after = contents_of(after, comparer.port);
+        if (comparer.before.array)
+            compare_port(&comparer, before->inputs.items[comparer.port].move);
+    }
+    return comparer.comparison;
+}
+
+bool expectations_bind(Context *context, Expectations *expectations, const RunInputs *inputs,
+                       GivenList givens) {
+    const size_t count = inputs->signature.ports.count;
+    *expectations = (Expectations){arena_zeroed(&context->arena, count * sizeof(Array *)), count};
+    for (size_t i = 0; i < givens.count; i++) {
+        size_t port = 0;
+        Array *array = inputs_store(context, inputs, &givens.items[i], &port);
+        if (!array)
+            return false;
+        array_free(expectations->arrays[port]);
+        expectations->arrays[port] = array;
+    }
+    return true;
+}
+
+void expectations_free(Expectations *expectations) {
+    for (size_t i = 0; i < expectations->count; i++)
+        array_free(expectations->arrays[i]);
+    *expectations = (Expectations){0};
+}
+
+ResultComparison compare_expected(Context *context, const Expectations *expectations,
+                                  const Trial *after, double tolerance) {
+    ResultComparer comparer = start(context, after, tolerance);
+    for (; comparer.port < expectations->count; comparer.port++) {
+        const PortStorage *storage = &after->inputs.items[comparer.port].storage;
+        comparer.before = (PortContents){expectations->arrays[comparer.port], NULL};
+        comparer.after = contents_of(after, comparer.port);
+        for (int64_t i = 0; comparer.before.array && i < storage->count * storage->lanes; i++) {
+            const size_t index = storage_index(storage, (size_t)i);
+            compare_element(&comparer, index, index);
+        }
+    }
+    return comparer.comparison;
+}
+
+const char *element_name(Context *context, const RunInputs *inputs, size_t port, size_t index) {
+    Arena *arena = &context->arena;
+    const Text name = inputs->signature.ports.items[port].name;
+    const PortStorage *storage = &inputs->items[port].storage;
+    const int64_t number = storage_number(storage, index);
+    if (number < 0)
+        return arena_format(arena, "element %zu of the storage of %.*s", index, TEXT_ARGS(name))
+            .bytes;
+    int64_t shape[LIMIT_RANK + 1];
+    int64_t indices[LIMIT_RANK + 1];
+    const Placement placement = {.shape = shape, .rank = storage_shape(storage, shape)};
+    placement_indices(&placement, number, indices);
+    return arena_format(arena, "%.*s%s", TEXT_ARGS(name),
+                        placement.rank ? indices_text(arena, indices, placement.rank) : "[()]")
+        .bytes;
+}
+
+const char *comparison_text(Context *context, const ResultComparison *comparison) {
+    Arena *arena = &context->arena;
+    const bool is_one = comparison->compared == 1;
+    const char *elements =
+        arena_format(arena, "%" PRId64 " element%s", comparison->compared, is_one ? "" : "s").bytes;
+    const char *extent =
+        comparison->largest > 0
+            ? arena_format(arena, "%s %.3g", comparison->differing ? ", by up to" : " to within",
+                           comparison->largest)
+                  .bytes
+        : comparison->differing ? ""
+                                : " exactly";
+    if (comparison->differing > 0)
+        return arena_format(arena, "%" PRId64 " of %s differ%s%s", comparison->differing, elements,
+                            comparison->differing == 1 ? "s" : "", extent)
+            .bytes;
+    if (comparison->compared == 0)
+        return "no element was compared";
+    const char *nans =
+        comparison->nans ? arena_format(arena, " (%" PRId64 " NaN)", comparison->nans).bytes : "";
+    return arena_format(arena, "%s%s agree%s%s", elements, nans, is_one ? "s" : "", extent).bytes;
+}
