@@ -13,6 +13,7 @@ static const Op ROWS[] = {
     {"atomicadd", "src, dst", USES("RX"), BY(BLOCK)},
     {"atomicmax", "src, dst", USES("RX"), BY(BLOCK)},
     {"atomicmin", "src, dst", USES("RX"), BY(BLOCK)},
+    {"clamp", "x, least, greatest", USES("..."), PURE},
     {"copy", "src, dst", USES("RW"), BY(BLOCK)},
     {"cumsum", "src, dst, axis, reverse", USES("RW.."), BY(BLOCK)},
     {"fill", "dst, value", USES("W."), BY(BLOCK)},
@@ -25,6 +26,15 @@ static const Op ROWS[] = {
     {"ptx_wait_group", "pending", USES("."), WAITS(COPIES)},
     {"reduce", "src, dst, kind, axis, clear", USES("RU..."), BY(BLOCK)},
     {"region", "corner, mask, *extents", USES("c."), PURE, ROLE(REGION)},
+    {"shfl_down_sync", "mask, value, delta, width", USES("...."), BY(WARP)},
+    {"shfl_sync", "mask, value, lane, width", USES("...."), BY(WARP)},
+    {"shfl_up_sync", "mask, value, delta, width", USES("...."), BY(WARP)},
+    {"shfl_xor_sync", "mask, value, lane_mask, width", USES("...."), BY(WARP)},
+    {"warp_reduce_bitand", "value", USES("."), BY(WARP)},
+    {"warp_reduce_bitor", "value", USES("."), BY(WARP)},
+    {"warp_reduce_max", "value", USES("."), BY(WARP)},
+    {"warp_reduce_min", "value", USES("."), BY(WARP)},
+    {"warp_reduce_sum", "value", USES("."), BY(WARP)},
 };
 
 OpList op_tilelang_rows(void) {

@@ -154,17 +154,44 @@ static Value run_allocate(Elaborator *elaborator, const Arguments *arguments) {
     return pointer;
 }
 
+// A pointer that an attribute names before its allocation becomes the data of a free buffer.
+static void name_storage(Elaborator *elaborator, Value *fields) {
+    const Var *pointer = fields[FIELD_DATA].expr->var;
+    const Expr *data = pointer_map_get(&elaborator->signature->late_changes.vars, pointer);
+    if (!data && !signature_defines(elaborator, pointer)) {
+        Buffer *storage = buffer_from_fields(elaborator, (Buffer){.origin = BUFFER_FREE}, fields);
+        if (!storage)
+            return;
+        storage->name = pointer->name;
+        storage->data = NULL;
+        signature_replace_pointer(elaborator, pointer, storage);
+        data = expr_data(elaborator->context, storage);
+    }
+    if (data)
+        fields[FIELD_DATA].expr = data;
+}
+
+// TVM's printer gives an allocation `data` when it has met the storage before: see storage.h.
 static Value run_block_alloc_buffer(Elaborator *elaborator, const Arguments *arguments) {
     Value fields[FIELD_COUNT];
     spread_fields(arguments->values, fields);
-    const bool was_named = has_unallocated_data(fields);
-    if (!require_body(elaborator) || !(was_named || has_no_data(elaborator, fields)))
+    if (!require_body(elaborator))
         return value_of_kind(VALUE_INVALID);
     if (!elaborator->s_tir)
         return refuse(elaborator, arguments->call->callee,
                       "only a function with s_tir=True has block buffers; write T.alloc_buffer");
+    const Value *data = &fields[FIELD_DATA];
+    if (value_is_expr(*data, EXPR_VAR))
+        name_storage(elaborator, fields);
+    if (value_is_expr(*data, EXPR_DATA) && data->expr->buffer->origin == BUFFER_ALLOCATED) {
+        const Buffer alias = {.origin = BUFFER_DECLARED};
+        return define(elaborator, buffer_from_fields(elaborator, alias, fields), NULL);
+    }
+    const bool was_named = has_unallocated_data(fields);
     const Buffer draft = {.origin = was_named ? BUFFER_FREE : BUFFER_ALLOCATED};
-    Buffer *buffer = buffer_from_fields(elaborator, draft, fields);
+    Buffer *buffer = was_named || has_no_data(elaborator, fields)
+                         ? buffer_from_fields(elaborator, draft, fields)
+                         : NULL;
     if (!buffer)
         return value_of_kind(VALUE_INVALID);
     elaborator->signature->has_named_storage |= was_named;

@@ -46,6 +46,8 @@ static const Expr *elements_in(Elaborator *elaborator, Value byte_offset, DType 
     const Expr *bytes = value_to_index(elaborator, byte_offset, "byte_offset");
     const int64_t bits = dtype_total_bits(dtype) > 0 ? dtype_total_bits(dtype) : 8;
     int64_t offset_bits;
+    if (dtype.lanes != 1) // TVM takes an element for as wide as one lane
+        note_loss(elaborator, "the offset", byte_offset.span);
     if (bytes->kind != EXPR_INT)
         return fold_binary(context, EXPR_FLOOR_DIV,
                            fold_mul(context, bytes, fold_integer(context, 8)),

@@ -247,6 +247,8 @@ Value call_intrinsic(Elaborator *elaborator, const Op *op, Call *call) {
     if (op->role == OP_TILE)
         drop_repeated_source(op, &operands);
     const Expr *result = op_call(elaborator->context, op, LIST_OF(ExprList, operands));
+    if (op->result == RESULT_LANEWISE && result->dtype.lanes != 1) // TVM's has one lane
+        note_loss(elaborator, "the call", call->span);
     if (op->role == OP_TILE && strstr(op->name, "compose_op") && !expr_is_invalid(result))
         return value_of_header(elaborator, (Stmt){STMT_WITH, .with.call = result},
                                value_of_kind(VALUE_NONE));

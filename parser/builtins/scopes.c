@@ -95,19 +95,6 @@ static ThreadAxis next_block_axis(const Frame *frame) {
     return (ThreadAxis){THREAD_AXIS_UNKNOWN, NO_DIMENSION};
 }
 
-// Whether a parameter, or a loop or binding round this place, gives it a value.
-static bool is_defined(const Elaborator *elaborator, const Var *var) {
-    for (const Frame *frame = elaborator->frame; frame; frame = frame->outer) {
-        if (frame->kind == FRAME_STATEMENT && frame->header.kind == STMT_FOR &&
-            frame->header.loop.var == var)
-            return true;
-        for (size_t i = 0; i < frame->body.count; i++)
-            if (frame->body.items[i]->kind == STMT_BIND && frame->body.items[i]->bind.var == var)
-                return true;
-    }
-    return pointer_map_get(&elaborator->signature->places, var);
-}
-
 // A printer that has declared a variable before its launch leaves out the axis. TVM names such a
 // variable after its axis. tilelang's names are the user's, but its launches stand in a block, and
 // those of the grid come in order.
@@ -119,7 +106,7 @@ static Value restore_axis(Elaborator *elaborator, Value variable) {
     if (elaborator->frame->block && !text_starts_with(var->name, "blockIdx") &&
         (axis.kind == THREAD_AXIS_UNKNOWN || axis.kind == THREAD_AXIS_BLOCK))
         axis = next_block_axis(elaborator->frame);
-    if (axis.kind == THREAD_AXIS_UNKNOWN || is_defined(elaborator, var))
+    if (axis.kind == THREAD_AXIS_UNKNOWN || signature_defines(elaborator, var))
         return refuse(elaborator, variable.span,
                       "nothing says which thread axis '%.*s' is; declare it with T.env_thread",
                       TEXT_ARGS(var->name));

@@ -129,6 +129,18 @@ void signature_replace_pointer(Elaborator *elaborator, const Var *var, const Buf
     elaborator->signature->has_late_changes = true;
 }
 
+bool signature_defines(const Elaborator *elaborator, const Var *var) {
+    for (const Frame *frame = elaborator->frame; frame; frame = frame->outer) {
+        if (frame->kind == FRAME_STATEMENT && frame->header.kind == STMT_FOR &&
+            frame->header.loop.var == var)
+            return true;
+        for (size_t i = 0; i < frame->body.count; i++)
+            if (frame->body.items[i]->kind == STMT_BIND && frame->body.items[i]->bind.var == var)
+                return true;
+    }
+    return pointer_map_get(&elaborator->signature->places, var);
+}
+
 const Var *signature_thread(Elaborator *elaborator, const Var *var, Text thread) {
     Signature *signature = elaborator->signature;
     const Expr *earlier = pointer_map_get(&signature->late_changes.vars, var);

@@ -53,6 +53,9 @@ bool signature_match(Elaborator *elaborator, const Var *handle, const Buffer *bu
 // silence, if `flat` is no parameter.
 bool signature_reshape(Elaborator *elaborator, const Buffer *flat, Buffer *shaped);
 
+// Whether a parameter, or a loop or binding round this place, gives the variable a value.
+bool signature_defines(const Elaborator *elaborator, const Var *var);
+
 // The thread variable that `var` is, or becomes throughout the function.
 const Var *signature_thread(Elaborator *elaborator, const Var *var, Text thread);
 

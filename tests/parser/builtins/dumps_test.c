@@ -58,3 +58,25 @@ Test(dumps, name_storage_before_they_allocate_it) {
         cr_expect_eq(outer->body.items[2 + i]->block->allocated.count, 0);
     }
 }
+
+Test(dumps, allocate_a_pointer_or_an_allocation_again) {
+    expect_printed(HEAD, CASES({"x = T.sblock_alloc_buffer((4, 2))\n"
+                                "y = T.sblock_alloc_buffer((8,), 'int32', data=x.data)\n"
+                                "y[0] = 1",
+                                "# with T.sblock(\"root\"):\n"
+                                "x = T.sblock_alloc_buffer((4, 2))\n"
+                                "y = T.decl_buffer((8,), \"int32\", data=x.data)\n"
+                                "y[0] = 1"}));
+    const Function *function =
+        test_parse(kernel_of(HEAD, "with T.sblock('root'):\n"
+                                   "    p = T.handle('uint64', 'shared')\n"
+                                   "    T.sblock_attr({'barrier_init': {p: [1]}})\n"
+                                   "    b = T.sblock_alloc_buffer((2,), 'uint64', data=p)\n"
+                                   "    b[0] = 1"));
+    const Block *root = function->body.items[0]->block;
+    cr_assert_eq(root->allocated.items[0]->origin, BUFFER_ALLOCATED);
+    cr_expect(text_is(root->allocated.items[0]->scope, "shared"));
+    cr_expect_eq(root->body.items[0]->store.target->access.buffer, root->allocated.items[0]);
+    expect_refused(HEAD,
+                   CASES({"x = T.sblock_alloc_buffer((4,), data=A.data)", "owns its storage"}));
+}
