@@ -10,24 +10,24 @@
 
 typedef enum { SCOPE_FUNCTION, SCOPE_LOOP, SCOPE_IF, SCOPE_ELSE, SCOPE_ATTR, SCOPE_NEW } ScopeKind;
 
-typedef struct Scope Scope;
-struct Scope {
+typedef struct OpenScope OpenScope;
+struct OpenScope {
     ScopeKind kind;
     Stmt head; // what it becomes, but for the body
     StmtVector body;
     bool follows_if; // the last call closed an if, which is the last statement of `body`
     bool is_closed;
     size_t depth;
-    Scope *outer;
+    OpenScope *outer;
 };
 
 struct IrcBuilder {
     IrcContext *context;
     Text name;
     VECTOR(Parameter) parameters;
-    Scope signature; // is the home of the parameters
-    Scope *scope;
-    PointerMap homes;    // a variable or a buffer to the Scope that defines it
+    OpenScope signature; // is the home of the parameters
+    OpenScope *scope;
+    PointerMap homes;    // a variable or a buffer to the scope that defines it
     ExprVector to_check; // kept for its room
     size_t unnamed_loops;
     bool is_spoiled;
@@ -53,14 +53,14 @@ static Context *core_of(const IrcBuilder *builder) {
 
 // Scopes, and what is in them.
 
-static void define(IrcBuilder *builder, const Scope *home, const void *symbol) {
+static void define(IrcBuilder *builder, const OpenScope *home, const void *symbol) {
     Arena *arena = &core_of(builder)->arena;
     pointer_map_put(arena, &builder->homes, symbol, home);
     pointer_map_put(arena, &builder->context->bound, symbol, symbol);
 }
 
 static void check_symbol(IrcBuilder *builder, const void *symbol, Text name, bool in_signature) {
-    const Scope *home = pointer_map_get(&builder->homes, symbol);
+    const OpenScope *home = pointer_map_get(&builder->homes, symbol);
     if (!home)
         library_refuse(builder->context,
                        "'%.*s' is neither a parameter of '%.*s' nor defined in it", TEXT_ARGS(name),
@@ -98,9 +98,9 @@ static void append(IrcBuilder *builder, const Stmt *stmt) {
     builder->scope->follows_if = false;
 }
 
-static Scope *open_scope(IrcBuilder *builder, ScopeKind kind, Stmt head) {
-    Scope *scope = ARENA_NEW(&core_of(builder)->arena, Scope);
-    *scope = (Scope){kind, head, .outer = builder->scope};
+static OpenScope *open_scope(IrcBuilder *builder, ScopeKind kind, Stmt head) {
+    OpenScope *scope = ARENA_NEW(&core_of(builder)->arena, OpenScope);
+    *scope = (OpenScope){kind, head, .outer = builder->scope};
     scope->depth = scope->outer ? scope->outer->depth + 1 : 1;
     if (scope->depth >= LIMIT_NESTED_BLOCKS)
         library_refuse(builder->context, "scopes are nested deeper than the limit of %d",
@@ -110,7 +110,7 @@ static Scope *open_scope(IrcBuilder *builder, ScopeKind kind, Stmt head) {
 }
 
 // The scope's own statements, and then `last` unless that is NULL. The scope is left as it is.
-static StmtList body_of(Context *context, const Scope *scope, const Stmt *last) {
+static StmtList body_of(Context *context, const OpenScope *scope, const Stmt *last) {
     StmtVector body = {0};
     for (size_t i = 0; i < scope->body.count; i++)
         VECTOR_PUSH(&context->arena, &body, scope->body.items[i]);
@@ -119,7 +119,7 @@ static StmtList body_of(Context *context, const Scope *scope, const Stmt *last) 
     return stmt_list_finish(context, &body);
 }
 
-static const Stmt *statement_of(Context *context, const Scope *scope, const Stmt *last) {
+static const Stmt *statement_of(Context *context, const OpenScope *scope, const Stmt *last) {
     Stmt stmt = scope->head;
     StmtList *body = scope->kind == SCOPE_LOOP   ? &stmt.loop.body
                      : scope->kind == SCOPE_IF   ? &stmt.branch.then_body
@@ -131,7 +131,7 @@ static const Stmt *statement_of(Context *context, const Scope *scope, const Stmt
 
 // A body in the IR is a flat list, so a plain scope leaves only its statements.
 static void close_scope(IrcBuilder *builder) {
-    Scope *scope = builder->scope;
+    OpenScope *scope = builder->scope;
     scope->is_closed = true;
     builder->scope = scope->outer;
     if (scope->kind != SCOPE_NEW)
@@ -359,7 +359,7 @@ const IrcExpr *irc_for_range(IrcBuilder *builder, const char *name, const IrcExp
                                      take_used(builder, end), kind));
 }
 
-static const Scope *open_if(IrcBuilder *builder, const Expr *condition) {
+static const OpenScope *open_if(IrcBuilder *builder, const Expr *condition) {
     if (!library_failed(builder->context) && !dtype_equal(condition->dtype, BOOL_DTYPE))
         return library_refuse(builder->context, "a condition must be a bool, not %s",
                               dtype_name(condition->dtype).text);
@@ -372,8 +372,8 @@ bool irc_if_scope(IrcBuilder *builder, const IrcExpr *condition) {
     return settle(builder, open_if(builder, take_used(builder, condition))) != NULL;
 }
 
-static const Scope *open_else(IrcBuilder *builder) {
-    Scope *scope = builder->scope;
+static const OpenScope *open_else(IrcBuilder *builder) {
+    OpenScope *scope = builder->scope;
     if (!scope->follows_if)
         return library_refuse(builder->context, "an else scope must come right after an if scope");
     return open_scope(builder, SCOPE_ELSE, *scope->body.items[--scope->body.count]);
@@ -391,7 +391,7 @@ bool irc_new_scope(IrcBuilder *builder) {
     return settle(builder, open_scope(builder, SCOPE_NEW, (Stmt){0})) != NULL;
 }
 
-static const Scope *end_scope(IrcBuilder *builder) {
+static const OpenScope *end_scope(IrcBuilder *builder) {
     while (builder->scope->kind == SCOPE_ATTR)
         close_scope(builder);
     if (builder->scope->kind == SCOPE_FUNCTION)
@@ -416,7 +416,7 @@ static const IrcFunction *get(IrcBuilder *builder) {
         return NULL;
     if (builder->is_spoiled)
         return library_refuse(builder->context, "an earlier call on this builder failed");
-    const Scope *scope = builder->scope;
+    const OpenScope *scope = builder->scope;
     const Stmt *last = NULL;
     for (; scope->kind == SCOPE_ATTR; scope = scope->outer)
         last = statement_of(context, scope, last);

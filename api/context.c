@@ -132,16 +132,16 @@ typedef struct {
     IrcContext *context;
     const void *(*work)(IrcContext *context, const void *argument);
     const void *argument, *result;
-} Task;
+} LibraryCall;
 
-static const void *perform(const Task *task) {
+static const void *perform(const LibraryCall *task) {
     ENTER(task->context, NULL);
     return library_leave(task->context, task->work(task->context, task->argument));
 }
 
 // The host's locale may have another decimal mark than script has.
 static void perform_in_c_locale(void *argument) {
-    Task *task = argument;
+    LibraryCall *task = argument;
     locale_t hosts = uselocale(task->context->locale);
     task->result = perform(task);
     uselocale(hosts);
@@ -155,7 +155,7 @@ const void *library_run(IrcContext *context,
         context->locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!context->locale)
         out_of_memory();
-    Task task = {context, work, argument, NULL};
+    LibraryCall task = {context, work, argument, NULL};
     deep_stack_call(&context->stack, perform_in_c_locale, &task);
     return task.result;
 }

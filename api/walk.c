@@ -67,9 +67,12 @@ static IrcField public_field(Arena *arena, Node node, size_t index) {
     case FIELD_NODE:
     case FIELD_LIST:
         return (IrcField){IRC_FIELD_NODES, field.name, .count = field_node_count(&field)};
-    default:
-        return text_field(arena, field.name, field.text);
+    case FIELD_TEXT:
+    case FIELD_WORD:
+    case FIELD_NAME:
+        break;
     }
+    return text_field(arena, field.name, field.text);
 }
 
 IrcField irc_node_field_at(IrcContext *context, IrcNode node, size_t index) {

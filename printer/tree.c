@@ -13,7 +13,7 @@ enum { DEEPEST_INDENT = 100 };
 typedef struct {
     size_t rank;    // among the symbols of its name, from 1
     bool described; // its fields have been shown
-} Symbol;
+} TreeSymbol;
 
 typedef struct {
     Arena *arena;
@@ -25,12 +25,12 @@ typedef struct {
 
 static void write_node(Tree *tree, Node node, const char *label, size_t depth);
 
-static Symbol *symbol_of(Tree *tree, Node node) {
-    Symbol *symbol = pointer_map_get(&tree->symbols, node.address);
+static TreeSymbol *symbol_of(Tree *tree, Node node) {
+    TreeSymbol *symbol = pointer_map_get(&tree->symbols, node.address);
     if (symbol)
         return symbol;
-    const Symbol *namesake = text_map_get(&tree->last_named, node_name(node));
-    symbol = ARENA_NEW(tree->arena, Symbol);
+    const TreeSymbol *namesake = text_map_get(&tree->last_named, node_name(node));
+    symbol = ARENA_NEW(tree->arena, TreeSymbol);
     symbol->rank = namesake ? namesake->rank + 1 : 1;
     pointer_map_put(tree->arena, &tree->symbols, node.address, symbol);
     text_map_put(tree->arena, &tree->last_named, node_name(node), symbol);

@@ -27,8 +27,8 @@ static const char *const circles[] = {
     // An expression loads from a buffer, whose layout is made of simplified expressions.
     " ir/arith ir/buffer ir/expr ir/fold ir/layout ir/op ir/rewrite ir/scalar ir/stmt ir/visit ",
     // bison's parser calls the lexer, which returns the parser's tokens.
-    " parser/syntax/grammar parser/syntax/lexer parser/syntax/scanner parser/syntax/syntax "
-    "parser/syntax/tree ",
+    (" parser/syntax/grammar parser/syntax/lexer parser/syntax/scanner parser/syntax/syntax "
+     "parser/syntax/tree "),
     // A call evaluates a builtin, which evaluates its arguments and its body.
     " parser/builtins parser/elaborate parser/parser ",
 };

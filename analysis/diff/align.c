@@ -8,19 +8,19 @@ enum { DEEPEST_GAP = 24 };
 
 typedef struct {
     size_t start[SIDE_COUNT], end[SIDE_COUNT];
-} Gap;
+} Unaligned;
 
 // A slot of a hash table: how often a key occurs in a gap.
 typedef struct {
     uint64_t key;
     uint32_t counts[SIDE_COUNT];
     size_t next_new; // the first of its places on the new side that has not been taken
-} Tally;
+} KeyTally;
 
 typedef struct {
     Arena scratch;
     const KeyList *keys;
-    Tally *tallies;
+    KeyTally *tallies;
     size_t *following; // for each place on the new side, the next with the same key
     size_t *partners;  // for each place on the old side, its match on the new, from 1; or 0
 } Aligner;
@@ -33,7 +33,7 @@ static size_t slots_for(size_t count) {
     return slots;
 }
 
-static Tally *tally_of(const Aligner *aligner, size_t slots, uint64_t key) {
+static KeyTally *tally_of(const Aligner *aligner, size_t slots, uint64_t key) {
     size_t slot = (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> 32) & (slots - 1);
     while (aligner->tallies[slot].counts[SIDE_NEW] > 0 && aligner->tallies[slot].key != key)
         slot = (slot + 1) & (slots - 1);
@@ -41,21 +41,21 @@ static Tally *tally_of(const Aligner *aligner, size_t slots, uint64_t key) {
 }
 
 // The nth occurrence of each key on one side with its nth on the other, in the old side's order.
-static Matches candidates_in(Aligner *aligner, Gap gap, bool only_unique) {
+static Matches candidates_in(Aligner *aligner, Unaligned gap, bool only_unique) {
     const uint64_t *old = aligner->keys[SIDE_OLD].items;
     const uint64_t *new = aligner->keys[SIDE_NEW].items;
     const size_t slots = slots_for(gap.end[SIDE_NEW] - gap.start[SIDE_NEW]);
-    memset(aligner->tallies, 0, slots * sizeof(Tally));
+    memset(aligner->tallies, 0, slots * sizeof(KeyTally));
     for (size_t i = gap.end[SIDE_NEW]; i-- > gap.start[SIDE_NEW];) {
-        Tally *tally = tally_of(aligner, slots, new[i]);
+        KeyTally *tally = tally_of(aligner, slots, new[i]);
         aligner->following[i] = tally->counts[SIDE_NEW] > 0 ? tally->next_new : SIZE_MAX;
-        *tally = (Tally){new[i], {0, tally->counts[SIDE_NEW] + 1}, i};
+        *tally = (KeyTally){new[i], {0, tally->counts[SIDE_NEW] + 1}, i};
     }
     for (size_t i = gap.start[SIDE_OLD]; i < gap.end[SIDE_OLD] && only_unique; i++)
         tally_of(aligner, slots, old[i])->counts[SIDE_OLD]++;
     Matches candidates = {0};
     for (size_t i = gap.start[SIDE_OLD]; i < gap.end[SIDE_OLD]; i++) {
-        Tally *tally = tally_of(aligner, slots, old[i]);
+        KeyTally *tally = tally_of(aligner, slots, old[i]);
         if (tally->counts[SIDE_NEW] == 0 || tally->next_new == SIZE_MAX ||
             (only_unique && tally->counts[SIDE_OLD] + tally->counts[SIDE_NEW] > 2))
             continue;
@@ -93,7 +93,7 @@ static void keep_ascending(Arena *arena, Matches *candidates) {
     candidates->count = longest;
 }
 
-static bool is_open(Gap gap) {
+static bool is_open(Unaligned gap) {
     return gap.start[SIDE_OLD] < gap.end[SIDE_OLD] && gap.start[SIDE_NEW] < gap.end[SIDE_NEW];
 }
 
@@ -105,7 +105,7 @@ static bool match_if_equal(Aligner *aligner, size_t old, size_t new) {
 }
 
 // The end goes first, because what is there heads the statement that was matched after the gap.
-static bool match_ends(Aligner *aligner, Gap *gap) {
+static bool match_ends(Aligner *aligner, Unaligned *gap) {
     const size_t length = gap->end[SIDE_OLD] - gap->start[SIDE_OLD];
     while (is_open(*gap) &&
            match_if_equal(aligner, gap->end[SIDE_OLD] - 1, gap->end[SIDE_NEW] - 1)) {
@@ -119,7 +119,7 @@ static bool match_ends(Aligner *aligner, Gap *gap) {
     return gap->end[SIDE_OLD] - gap->start[SIDE_OLD] < length;
 }
 
-static void align_gap(Aligner *aligner, Gap gap, int depth) {
+static void align_gap(Aligner *aligner, Unaligned gap, int depth) {
     if (!is_open(gap) || depth > DEEPEST_GAP)
         return;
     Matches anchors = candidates_in(aligner, gap, true);
@@ -134,8 +134,8 @@ static void align_gap(Aligner *aligner, Gap gap, int depth) {
     keep_ascending(&aligner->scratch, &anchors);
     for (size_t i = 0; i < anchors.count; i++) {
         const size_t *at = anchors.items[i].at;
-        const Gap before = {{gap.start[SIDE_OLD], gap.start[SIDE_NEW]},
-                            {at[SIDE_OLD], at[SIDE_NEW]}};
+        const Unaligned before = {{gap.start[SIDE_OLD], gap.start[SIDE_NEW]},
+                                  {at[SIDE_OLD], at[SIDE_NEW]}};
         align_gap(aligner, before, depth + 1);
         aligner->partners[at[SIDE_OLD]] = at[SIDE_NEW] + 1;
         gap.start[SIDE_OLD] = at[SIDE_OLD] + 1;
@@ -144,7 +144,7 @@ static void align_gap(Aligner *aligner, Gap gap, int depth) {
     align_gap(aligner, gap, depth + 1);
 }
 
-static void match_unique(Aligner *aligner, Gap gap, int depth) {
+static void match_unique(Aligner *aligner, Unaligned gap, int depth) {
     (void)depth;
     const Matches unique = candidates_in(aligner, gap, true);
     for (size_t i = 0; i < unique.count; i++)
@@ -153,7 +153,7 @@ static void match_unique(Aligner *aligner, Gap gap, int depth) {
 
 // Only the matches stay in the arena.
 static Matches find_matches(Arena *arena, const KeyList keys[SIDE_COUNT],
-                            void (*match)(Aligner *, Gap, int)) {
+                            void (*match)(Aligner *, Unaligned, int)) {
     const size_t old = keys[SIDE_OLD].count;
     const size_t new = keys[SIDE_NEW].count;
     Matches matches = {ARENA_ARRAY(arena, Match, old + 1), 0, old + 1};
@@ -163,10 +163,10 @@ static Matches find_matches(Arena *arena, const KeyList keys[SIDE_COUNT],
         out_of_memory();
     }
     aligner->keys = keys;
-    aligner->tallies = ARENA_ARRAY(&aligner->scratch, Tally, slots_for(new));
+    aligner->tallies = ARENA_ARRAY(&aligner->scratch, KeyTally, slots_for(new));
     aligner->following = ARENA_ARRAY(&aligner->scratch, size_t, new);
     aligner->partners = arena_zeroed(&aligner->scratch, old * sizeof(size_t));
-    match(aligner, (Gap){.end = {old, new}}, 0);
+    match(aligner, (Unaligned){.end = {old, new}}, 0);
     for (size_t i = 0; i < old; i++)
         if (aligner->partners[i] > 0)
             matches.items[matches.count++] = (Match){{i, aligner->partners[i] - 1}};

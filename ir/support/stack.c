@@ -1,6 +1,7 @@
 #define _DEFAULT_SOURCE // MAP_ANONYMOUS
 #include "ir/support/stack.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -50,6 +51,7 @@ static _Thread_local Visit *arriving;
 
 static void arrive(void) {
     Visit *visit = arriving;
+    arriving = NULL;
     SWITCHED_FROM(&visit->caller_bottom, &visit->caller_size);
     visit->work(visit->argument);
     SWITCH_TO(visit->caller_bottom, visit->caller_size);
@@ -73,7 +75,6 @@ void deep_stack_call(DeepStack *stack, void (*work)(void *), void *argument) {
     getcontext(&caller); // returns again when the work is done
     if (visit.started) {
         SWITCHED_FROM(NULL, NULL);
-        arriving = NULL;
         return;
     }
     visit.started = true;
@@ -84,6 +85,7 @@ void deep_stack_call(DeepStack *stack, void (*work)(void *), void *argument) {
     makecontext(&callee, arrive, 0);
     SWITCH_TO(stack->bytes, STACK_BYTES);
     setcontext(&callee);
+    abort(); // it returns only if the context is malformed
 }
 
 void deep_stack_free(DeepStack *stack) {

@@ -18,7 +18,9 @@ typedef struct {
 } Tokenizer;
 
 static char peek(const Tokenizer *tokenizer, uint32_t ahead) {
-    return tokenizer->at + ahead < tokenizer->end ? tokenizer->source[tokenizer->at + ahead] : '\0';
+    if (tokenizer->at + ahead >= tokenizer->end)
+        return 0;
+    return tokenizer->source[tokenizer->at + ahead];
 }
 
 static bool is_line_end(char character) {

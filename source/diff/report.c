@@ -76,8 +76,8 @@ static void compare_words(Arena *arena, const Hunk *hunk, HunkWords words[SIDE_C
         keys[side] = (KeyList){items, words[side].count};
     }
     const Matches matches = align_keys(arena, keys);
-    for (size_t i = 0; i < matches.count; i++)
-        for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
+    for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
+        for (size_t i = 0; i < matches.count && words[side].count > 0; i++)
             words[side].items[matches.items[i].at[side]].is_kept = true;
 }
 
@@ -116,7 +116,7 @@ static void write_under(const DiffReport *report, Text text, char filler) {
     report->write(out, text);
     for (size_t i = end; i < out->length; i++)
         if (!continues_character(out->bytes[i]))
-            out->bytes[end++] = out->bytes[i] == '\t' ? '\t' : filler;
+            out->bytes[end++] = (char)(out->bytes[i] == '\t' ? '\t' : filler);
     out->length = end;
 }
 
