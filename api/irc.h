@@ -147,6 +147,63 @@ const char *irc_diff(IrcContext *context, const IrcFunction *before, const IrcFu
 const char *irc_diff_text(IrcContext *context, const char *before, size_t before_length,
                           const char *after, size_t after_length, const char *dialect);
 
+// ---- Checking, running and verifying
+
+// Findings are warnings, each followed by its notes. They are not among the context's messages.
+// Later releases may add members at the end.
+typedef struct {
+    size_t finding_count;
+    const IrcMessage *messages;
+    size_t message_count;
+    const char *summary; // what was done, and what was not
+} IrcReport;
+
+// As `irc check`, which runs nothing.
+const IrcReport *irc_check(IrcContext *context, const IrcFunction *function);
+
+// What a parameter or a symbolic size is given: an array, or else a number.
+typedef struct {
+    const char *name;
+
+    // Scalars in row-major order, each in whole bytes, as in a .npy file. The lanes of a vector are
+    // a last axis. Every array is a storage of its own, even if two have one address.
+    void *data;
+    const char *dtype;
+    const int64_t *shape;
+    size_t rank;
+
+    const char *number; // "3" or "0.5", where `data` is NULL; it fills a buffer
+} IrcArgument;
+
+typedef enum {
+    IRC_BARRIERS_AUTO = 0,
+    IRC_BARRIERS_IMPLIED = 1,
+    IRC_BARRIERS_EXPLICIT = 2,
+} IrcBarriers;
+
+// All but the arguments may be zero.
+typedef struct {
+    const IrcArgument *arguments;
+    size_t argument_count;
+    IrcBarriers barriers;
+    size_t jobs;   // threads; 0 is the caller's alone
+    uint64_t seed; // for what is not given, and so is made up
+} IrcRunOptions;
+
+// As `irc run`. What the function writes is in the caller's arrays afterwards, whatever was found.
+// It fails, and leaves them as they were, if anything cannot be executed.
+const IrcReport *irc_run(IrcContext *context, const IrcFunction *function, IrcRunOptions options);
+
+typedef enum {
+    IRC_NOT_VERIFIED = 0, // they differ, or one cannot be executed; an error says which
+    IRC_UNDECIDED = 1,    // `source` has a fault of its own, or writes nothing; a warning says so
+    IRC_VERIFIED = 2,     // a note says what was compared
+} IrcVerdict;
+
+// As `irc lower --verify`: runs both on the same made-up inputs. If `result` was lowered from
+// `source`, it allows for the layout maps between them.
+IrcVerdict irc_verify(IrcContext *context, const IrcFunction *source, const IrcFunction *result);
+
 // ---- Walking
 //
 // Any part of a function is a node, with the kind and the fields that it has in JSON. A node is

@@ -51,7 +51,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
         fuzz_document(&reader, &out);
     for (size_t i = 0; i < reader.diagnostics.list.count; i++) {
         const Span span = reader.diagnostics.list.items[i].span;
-        fuzz_require(span.start <= span.end && span.end <= (reader.document ? reader.document->source.length : length),
+        fuzz_require(span.start <= span.end &&
+                         span.end <= (reader.document ? reader.document->source.length : length),
                      "a diagnostic points into the file", &reader);
     }
     reader_close(&reader);

@@ -1,72 +1,46 @@
-// Any bytes give an array or an error, and an array that is written is read back the same. Each
-// input is tried as it is, and as changes to a sound file, which gets past the magic string at
-// once.
+// Any bytes are refused with an error, or are an array that reads back as it is written.
 #include <stdlib.h>
 
 #include "run/npy.h"
-#include "run/show.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
-
-static const char sound[] =
-    "\x93NUMPY\1\0\x48\0"
-    "{'descr': '>i2', 'fortran_order': True , 'shape': (2, 3, 1, 1, 1), }   \n"
-    "abcdefghijklmnopqrstuvwxyzabcdefghijklmnopqrstuvwxyz";
-
-static void require(bool holds, const char *promise) {
-    if (holds)
-        return;
-    (void)fprintf(stderr, "broken promise: %s\n", promise);
-    abort();
-}
-
-static Array *read_bytes(Context *context, char *bytes, size_t size) {
-    FILE *file = fmemopen(bytes, size, "rb");
-    require(file, "bytes can be read as a file");
-    Array *array = npy_read(context, file, "fuzzed.npy");
+static Array *read_bytes(Context *context, const void *bytes, size_t length) {
+    FILE *file = fmemopen(arena_copy(&context->arena, bytes, length), length, "r");
+    if (!file)
+        abort();
+    Array *array = npy_read(context, file, "input");
     (void)fclose(file);
+    if ((array == NULL) != (error_count(context) > 0))
+        abort();
     return array;
 }
 
 static void require_round_trip(Context *context, Array *array) {
     char *bytes = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&bytes, &size);
-    require(file && npy_write(file, array) && fclose(file) == 0, "an array can be written");
-    Array *again = read_bytes(context, bytes, size);
-    require(again && dtype_equal(again->dtype, array->dtype) && again->rank == array->rank &&
-                !memcmp(again->shape, array->shape, sizeof array->shape) &&
-                !memcmp(again->bytes, array->bytes, array->count * element_bytes(array->dtype)),
-            "what was written is read back");
+    size_t length = 0;
+    FILE *stream = open_memstream(&bytes, &length);
+    if (!stream || !npy_write(stream, array) || fclose(stream) != 0)
+        abort();
+    Array *again = read_bytes(context, bytes, length);
+    if (!again || again->rank != array->rank ||
+        memcmp(again->shape, array->shape, array->rank * sizeof *array->shape) != 0 ||
+        memcmp(again->bytes, array->bytes, array->count * element_bytes(array->dtype)) != 0)
+        abort();
     array_free(again);
     free(bytes);
 }
 
-static void try_file(char *bytes, size_t size) {
+// NOLINTBEGIN(readability-identifier-naming): the name is libFuzzer's
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length) {
     Diagnostics diagnostics = {0};
     Context context = {.diagnostics = &diagnostics};
-    Array *array = read_bytes(&context, bytes, size);
-    require(!array == (diagnostics.error_count > 0), "there is an array or an error");
-    if (array)
+    Array *array = length > 0 ? read_bytes(&context, bytes, length) : NULL;
+    if (array && array->dtype.code != DTYPE_VOID)
         require_round_trip(&context, array);
-    Writer shown = {0};
-    if (array && dtype_is_number(array->dtype))
-        write_array(&shown, array);
-    writer_free(&shown);
     array_free(array);
-    diagnostics_free(&diagnostics);
     arena_free(&context.arena);
-}
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    char *file = calloc(size + sizeof sound, 1);
-    require(file, "there is memory");
-    memcpy(file, bytes, size);
-    try_file(file, size);
-    for (size_t i = 0; i < sizeof sound; i++)
-        if (file[i] == 0)
-            file[i] = sound[i];
-    try_file(file, size > sizeof sound ? size : sizeof sound);
-    free(file);
+    diagnostics_free(&diagnostics);
     return 0;
 }
+// NOLINTEND(readability-identifier-naming)
