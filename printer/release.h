@@ -7,25 +7,24 @@
 
 typedef enum {
     // Spellings. A release that lacks one says the same in another way.
-    FEATURE_TIRX,            // tirx as T, and "tirx.noalias"; or else tir
-    FEATURE_SBLOCK,          // T.sblock; or else T.block
-    FEATURE_S_TIR_FLAG,      // @T.prim_func(s_tir=True)
-    FEATURE_TYPE_PARAMETERS, // def f[n]
-    FEATURE_QUOTED_SIZES,    // T.Buffer(("n",))
-    FEATURE_LET,             // x: T.let[T.int32] = e; or else x: T.int32 = e
-    FEATURE_SCALARS,         // x = x + 1; or else x[0] = x[0] + 1
-    FEATURE_VIEWS,           // A.view(8); or else T.decl_buffer
-    FEATURE_ALLOC_BUFFER,    // T.alloc_buffer as a statement; or else T.decl_buffer with no data
-    FEATURE_ALLOC_IN_SCOPE,  // T.alloc_shared and T.alloc_local
-    FEATURE_ATTR_DICTIONARY, // T.attr({key: value})
-    FEATURE_UNROLL_FLAG,     // T.serial(n, unroll=False)
-    FEATURE_UNROLL_FACTOR,   // T.serial(n, unroll=4)
-    FEATURE_MESSAGE_PARTS,   // assert c, ("RuntimeError", ["part"])
-    FEATURE_SLICES,          // A[i:i + 4]; or else T.Ramp
-    FEATURE_STEPPED_SLICES,  // A[i:i + 8:2]
-    FEATURE_PREDICATES,      // A.vload([i], predicate=p); or else T.masked_load
-    FEATURE_TENSOR_MAP_TYPE, // T.TensorMap(); or else T.handle("tensormap")
-    FEATURE_TENSORS,         // @T.function, T.Tensor, T.Ptr, T.dynamic and ty=
+    FEATURE_TIRX,             // tirx as T, and "tirx.noalias"; or else tir
+    FEATURE_SBLOCK,           // T.sblock; or else T.block
+    FEATURE_S_TIR_FLAG,       // @T.prim_func(s_tir=True)
+    FEATURE_TYPE_PARAMETERS,  // def f[n]
+    FEATURE_QUOTED_SIZES,     // T.Buffer(("n",))
+    FEATURE_LET,              // x: T.let[T.int32] = e; or else x: T.int32 = e
+    FEATURE_SCALARS,          // x = x + 1; or else x[0] = x[0] + 1
+    FEATURE_VIEWS,            // A.view(8); or else T.decl_buffer
+    FEATURE_ALLOC_BUFFER,     // T.alloc_buffer as a statement; or else T.decl_buffer with no data
+    FEATURE_ALLOC_IN_SCOPE,   // T.alloc_shared and T.alloc_local
+    FEATURE_ATTR_DICTIONARY,  // T.attr({key: value})
+    FEATURE_UNROLL_FLAG,      // T.serial(n, unroll=False)
+    FEATURE_UNROLL_FACTOR,    // T.serial(n, unroll=4)
+    FEATURE_MESSAGE_PARTS,    // assert c, ("RuntimeError", ["part"])
+    FEATURE_SLICES_AS_VALUES, // x = A[i:i + 4]; or else T.Ramp
+    FEATURE_PREDICATES,       // A.vload([i], predicate=p); or else T.masked_load
+    FEATURE_TENSOR_MAP_TYPE,  // T.TensorMap(); or else T.handle("tensormap")
+    FEATURE_TENSORS,          // @T.function, T.Tensor, T.Ptr, T.dynamic and ty=
 
     // Meanings. A release that lacks one cannot express the kernel.
     FEATURE_BLOCKS,

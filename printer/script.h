@@ -21,16 +21,16 @@ typedef struct {
     // keep check_well_formed=False.
     bool as_source;
 
+    // The text is to replace `source`. Of two spellings that TVM does not always read alike, the
+    // one that was typed stays.
+    bool replaces_source;
+
     // The release of TVM that is to read the text. DIALECT_DETECT stands for the canonical one.
     Dialect dialect;
 
     // Report what that release cannot express. Otherwise the kernel is taken to have come from it,
     // or from a fork of it, and such things keep their canonical spelling.
     bool strict;
-
-    // Where the signature ended in the source, or 0. A buffer of symbolic size that was matched to
-    // a handle after that stays matched, which is all that 0.25 reads.
-    uint32_t signature_end;
 } ScriptOptions;
 
 // What the printed text needs from the file around it.

@@ -5,6 +5,7 @@
 #include "source/format.h"
 
 #include "ir/support/lines.h"
+#include "parser/document/words.h"
 #include "source/ahead.h"
 #include "source/imports.h"
 #include "source/readback.h"
@@ -54,12 +55,12 @@ static void keep(Formatter *formatter, const Definition *kernel, Objection objec
         formatter->dialect_stays = true;
 }
 
-static void survey(Formatter *formatter, DefinitionList definitions) {
+static void look_over(Formatter *formatter, DefinitionList definitions) {
     const Reader *reader = formatter->reader;
     const bool extracts = reader->options.function.length > 0 && !formatter->options.replaces_file;
     for (size_t i = 0; i < definitions.count && !extracts; i++) {
         const Definition *definition = &definitions.items[i];
-        survey(formatter, definition->members);
+        look_over(formatter, definition->members);
         if (has_type_parameters(reader->document->source, definition))
             formatter->python_has_type_parameters = true;
         if (definition->kind == DEFINITION_KERNEL &&
@@ -113,6 +114,28 @@ static bool same_lines(Text a, Text b) {
     return a.length == b.length;
 }
 
+static bool is_ascii(Text text) {
+    for (size_t i = 0; i < text.length; i++)
+        if ((unsigned char)text.bytes[i] > 0x7F)
+            return false;
+    return true;
+}
+
+// What TVM tells apart and the IR does not, such as a size that cannot be negative, or the extent
+// of an allocation's scope.
+static Loss loss_in_tvm(const Document *document, const Definition *kernel) {
+    static const char WORDS[] =
+        "Call LetStmt allocate call_intrin is_size_var SizeVar mma_fill* mma_store* "
+        "preflattened_buffer ptx_ldmatrix ptx_legacy ptx_mma ";
+    Words words = words_over(document->source, kernel->span);
+    while (document->imports_tvm && !words_at(&words, TOKEN_END)) {
+        const Span word = words_take(&words).span;
+        if (text_is_among(text_in(document->source, word), WORDS))
+            return (Loss){"a distinction that TVM makes here", word};
+    }
+    return (Loss){0};
+}
+
 static void judge(Formatter *formatter, const Definition *definition, Loss loss, Text text,
                   ScriptNeeds needs) {
     Reader *reader = formatter->reader;
@@ -120,7 +143,13 @@ static void judge(Formatter *formatter, const Definition *definition, Loss loss,
         formatter->counts.unchanged++;
         return;
     }
+    const Document *document = reader->document;
     const char *why = breakage(formatter, definition, needs);
+    if (document->other_encoding &&
+        !(is_ascii(text) && is_ascii(text_in(document->source, definition->span))))
+        why = "it has characters outside ASCII, and the file is not in UTF-8";
+    if (!loss.what && !changes_dialect(formatter, definition))
+        loss = loss_in_tvm(document, definition);
     if (loss.what) {
         const Text drop =
             arena_format(&reader->context.arena, "its canonical text would drop %s", loss.what);
@@ -198,7 +227,8 @@ static bool write_round(Formatter *formatter, Writer *out) {
     const size_t kept = formatter->rewrite.kept.count;
     formatter->counts = (FormatCounts){0};
     out->length = 0;
-    rewrite_on_threads(reader, out, &formatter->rewrite, formatter->options.jobs, &formatter->queue);
+    rewrite_on_threads(reader, out, &formatter->rewrite, formatter->options.jobs,
+                       &formatter->queue);
     if (formatter->options.replaces_file && !reader_failed(reader) &&
         formatter->rewrite.kept.count == kept)
         read_back(formatter, out);
@@ -250,7 +280,7 @@ FormatCounts format_document(Reader *reader, Writer *out, FormatOptions options)
                                        .dialect = options.to,
                                        .strict = converts,
                                        .mends_imports = converts}};
-    survey(&formatter, reader->document->definitions);
+    look_over(&formatter, reader->document->definitions);
     const ReportMark mark = reader_mark(reader);
     while (!write_round(&formatter, out))
         reader_retract(reader, mark);

@@ -150,32 +150,54 @@ static void respell_import(Mending *mending, const Import *import) {
         edit_replace(&mending->edits, package, text_of(release_package(mending->dialect)));
 }
 
-// After the last import from TVM that stands above the first kernel, or else before all code.
-static uint32_t place_for_imports(const Document *document) {
-    uint32_t place = document->code_start;
+// Whether some line opens a block of code in Markdown or reStructuredText.
+static bool has_markup(Text text) {
+    while (text.length > 0) {
+        const Text line = trimmed(take_line(&text));
+        if (text_starts_with(line, "```") || text_starts_with(line, "~~~") ||
+            text_starts_with(line, ".. ") ||
+            (line.length >= 2 && text_is(text_after(line, line.length - 2), "::")))
+            return true;
+    }
+    return false;
+}
+
+// The last import from TVM or from __future__ above the first kernel, or NULL.
+static const Import *last_import(const Document *document, bool may_be_indented) {
+    const Import *last = NULL;
     for (size_t i = 0; i < document->imports.count; i++) {
         const Import *import = &document->imports.items[i];
         const bool is_above = document->definitions.count == 0 ||
                               import->statement.end <= document->definitions.items[0].span.start;
-        if (import->unindented && is_above &&
+        if ((import->unindented || may_be_indented) && is_above &&
             (is_from_tvm(import->path) || text_is(import->path, "tvm") ||
              is_from_future(import->path)))
-            place = next_line_start(document->source, import->statement.end);
+            last = import;
     }
-    return place;
+    return last;
 }
 
+// The import from __future__ goes before all code, and the others after TVM's own. In prose, the
+// code is taken to start with those.
 static void add_statements(Mending *mending, ImportNeeds needs) {
-    const uint32_t top = mending->document->code_start;
-    const uint32_t below = place_for_imports(mending->document);
+    const Document *document = mending->document;
+    const Text source = document->source;
+    const uint32_t code = document->code_start;
+    const uint32_t first =
+        document->imports.count > 0 ? document->imports.items[0].statement.start : code;
+    const bool is_prose = first > code && has_markup(text_in(source, (Span){code, first}));
+    const Import *last = last_import(document, is_prose);
+    const uint32_t top = is_prose ? line_start(source, first) : code;
+    const uint32_t below = last ? next_line_start(source, last->statement.end) : top;
+    const Text margin = is_prose ? indentation_of(text_after(source, top)) : TEXT("");
     for (size_t i = 0; i < COUNT_OF(imports); i++) {
         if (!(needs & imports[i].need))
             continue;
         const bool is_future = imports[i].need == IMPORT_FUTURE;
-        const Text blank = is_future ? mending->ending : (Text){0};
-        edit_replace(
-            &mending->edits, is_future ? (Span){top, top} : (Span){below, below},
-            arena_format(mending->arena, "%s%.*s%.*s",
+        const Text blank = is_future ? mending->ending : TEXT("");
+        edit_insert(
+            &mending->edits, is_future ? top : below,
+            arena_format(mending->arena, "%.*s%s%.*s%.*s", TEXT_ARGS(margin),
                          import_statement(mending->arena, mending->dialect, imports[i].need),
                          TEXT_ARGS(mending->ending), TEXT_ARGS(blank)));
     }

@@ -1,6 +1,7 @@
 #include "source/readback.h"
 
 #include "analysis/equality/equal.h"
+#include "printer/script.h"
 
 typedef struct {
     Reader *before;
@@ -47,6 +48,20 @@ static size_t comment_characters(const Comments *comments) {
     return count;
 }
 
+static Text without_defaults(Context *context, const Function *function) {
+    Writer out = {0};
+    print_function(context, &out, function, &(ScriptOptions){.dialect = DIALECT_0_24});
+    const Text text = arena_text(&context->arena, writer_text(&out));
+    writer_free(&out);
+    return text;
+}
+
+// Only 0.26 and 0.27 have s_tir, and tell a row-major layout from none. Script for 0.24 shows
+// neither.
+static bool same_across_releases(Context *context, const Function *old, const Function *fresh) {
+    return text_equal(without_defaults(context, old), without_defaults(context, fresh));
+}
+
 bool reads_back(Reader *before, const Definition *kernel, Reader *after,
                 const Definition *counterpart) {
     if (!counterpart)
@@ -57,6 +72,9 @@ bool reads_back(Reader *before, const Definition *kernel, Reader *after,
     const Kernel fresh = reader_kernel(after, counterpart);
     reader_retract(after, (ReportMark){0});
     return old.function && fresh.function &&
-           functions_equal(&before->context, old.function, fresh.function) &&
+           (functions_equal(&before->context, old.function, fresh.function) ||
+            (kernel->dialect != counterpart->dialect &&
+             !dialect_reads_as_canonical(counterpart->dialect) &&
+             same_across_releases(&before->context, old.function, fresh.function))) &&
            comment_characters(&fresh.comments) >= comment_characters(&old.comments);
 }

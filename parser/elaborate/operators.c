@@ -262,8 +262,13 @@ Value apply_binary(Elaborator *elaborator, Operator operation, Value left, Value
     if (kind == EXPR_DIV && is_integer_operand(left) && is_integer_operand(right))
         return refuse(elaborator, span,
                       "'/' is ambiguous on integers; write // to round down, or T.truncdiv");
-    return is_folded(elaborator, kind, left) ? apply_folding(elaborator, kind, left, right)
-                                             : build_unfolded(elaborator, kind, left, right);
+    if (!is_folded(elaborator, kind, left))
+        return build_unfolded(elaborator, kind, left, right);
+    // TVM widens `left` here only if Relax's parser has been loaded.
+    if (expr_kind_is_comparison(kind) && value_is_number(right) && left.kind == VALUE_EXPR &&
+        left.expr->dtype.bits < 32)
+        note_loss(elaborator, "the untyped number in", span);
+    return apply_folding(elaborator, kind, left, right);
 }
 
 Value apply_unary(Elaborator *elaborator, Operator operation, Value operand) {

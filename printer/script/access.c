@@ -22,22 +22,27 @@ void print_range_end(Printer *printer, const Expr *min, const Expr *extent) {
     print_value(printer, end);
 }
 
-// Canonical script has two spellings that TVM dropped just before it released 0.27.
-static bool may_use(const Printer *printer, Feature feature) {
-    return has(printer, feature) || (printer->dialect == DIALECT_CANONICAL &&
-                                     !printer->options->strict && !printer->options->as_source);
+static bool uses_predicates(const Printer *printer) {
+    return has(printer, FEATURE_PREDICATES) || !is_for_a_release(printer);
 }
 
 // A slice gives back its lanes only if it runs forward, and its length fits the dtype of its start.
-static bool is_slice(const Printer *printer, const Expr *index) {
+static bool is_slice(const Expr *index) {
     if (index->kind != EXPR_RAMP || index->ramp.stride->kind != EXPR_INT)
         return false;
     const int64_t stride = index->ramp.stride->integer;
     const bool is_narrow = dtype_is_integer(index->dtype) && index->dtype.bits < 32;
-    // A source that reads as 0.26 may well be run by 0.27.
-    const bool may_step = may_use(printer, FEATURE_STEPPED_SLICES) && !printer->options->as_source;
-    return has(printer, FEATURE_SLICES) && (stride == 1 || may_step) && stride > 0 &&
-           stride <= INT32_MAX / abs(index->dtype.lanes) && !is_narrow;
+    return stride > 0 && stride <= INT32_MAX / abs(index->dtype.lanes) && !is_narrow;
+}
+
+// Every release takes a slice as the target of a store. As a value, a slice is a region to some of
+// them in some places, so a source keeps the spelling that is known to work there.
+static bool may_slice(const Printer *printer, const Expr *access, const Expr *ramp,
+                      bool is_target) {
+    const bool has_step = !expr_is_int(ramp->ramp.stride, 1);
+    if (is_strict(printer) || !dialect_reads_as_canonical(printer->dialect))
+        return is_target || (has(printer, FEATURE_SLICES_AS_VALUES) && !has_step);
+    return !needs_care(printer, access->span, ":");
 }
 
 static void print_slice(Printer *printer, const Expr *ramp) {
@@ -53,8 +58,8 @@ static void print_slice(Printer *printer, const Expr *ramp) {
     }
 }
 
-static void print_index(Printer *printer, const Expr *index) {
-    if (is_slice(printer, index)) {
+static void print_index(Printer *printer, const Expr *access, const Expr *index, bool is_target) {
+    if (is_slice(index) && may_slice(printer, access, index, is_target)) {
         print_slice(printer, index);
     } else if (index->kind != EXPR_RANGE) {
         print_value(printer, index);
@@ -67,39 +72,47 @@ static void print_index(Printer *printer, const Expr *index) {
     }
 }
 
-static void print_indices(Printer *printer, ExprList indices) {
+static void print_indices(Printer *printer, const Expr *access, bool is_target) {
+    const ExprList indices = access->access.indices;
     PUT(printer, "[");
     if (indices.count == 0)
         PUT(printer, "()");
     for (size_t i = 0; i < indices.count; i++) {
         print_separator(printer, i);
-        print_index(printer, indices.items[i]);
+        print_index(printer, access, indices.items[i], is_target);
     }
     PUT(printer, "]");
 }
 
-bool is_scalar_access(const Printer *printer, const Expr *access) {
+bool is_scalar_access(Printer *printer, const Expr *access) {
     const ExprList indices = access->access.indices;
     return indices.count == 1 && expr_is_int(indices.items[0], 0) &&
            dtype_equal(indices.items[0]->dtype, INT32_DTYPE) && !access->access.predicate &&
            goes_as_scalar(printer, access->access.buffer);
 }
 
-// The name of a scalar stands for its value, and x.buffer for the buffer.
+// The name of a scalar stands for its value, and x.buffer for the buffer. Since 0.27 has no such
+// attribute, the function is printed again for a release, with that scalar as an array.
 static void print_buffer_itself(Printer *printer, const Buffer *buffer) {
     print_buffer_name(printer, buffer);
+    if (goes_as_scalar(printer, buffer) && is_for_a_release(printer) && !printer->surveyed)
+        binding_of(printer, buffer)->is_array = printer->found_loose = true;
     if (goes_as_scalar(printer, buffer))
         PUT(printer, ".buffer");
 }
 
 void print_buffer_reference(Printer *printer, const Expr *expr) {
     const Buffer *buffer = expr->kind == EXPR_REGION ? expr->access.buffer : expr->buffer;
-    if (expr->kind == EXPR_DATA && buffer->origin == BUFFER_DECLARED)
+    if (expr->kind == EXPR_DATA && buffer->origin == BUFFER_DECLARED && !is_for_a_release(printer))
         print_buffer_name(printer, buffer);
     else
         print_buffer_itself(printer, buffer);
+    // In a dump, the bare name of a view of one element is its value.
+    if (expr->kind == EXPR_BUFFER && binding_of(printer, buffer)->is_array &&
+        buffer_is_scalar(buffer) && !is_for_a_release(printer))
+        PUT(printer, ".buffer");
     if (expr->kind == EXPR_REGION)
-        print_indices(printer, expr->access.indices);
+        print_indices(printer, expr, false);
     else if (expr->kind == EXPR_DATA)
         PUT(printer, ".data");
 }
@@ -142,10 +155,10 @@ static void print_masked_store(Printer *printer, const Expr *target, const Expr 
 void print_indexed_load(Printer *printer, const Expr *load) {
     if (!load->access.predicate) {
         print_buffer_name(printer, load->access.buffer);
-        print_indices(printer, load->access.indices);
+        print_indices(printer, load, false);
         return;
     }
-    if (!may_use(printer, FEATURE_PREDICATES)) {
+    if (!uses_predicates(printer)) {
         print_masked_load(printer, load);
         return;
     }
@@ -174,12 +187,14 @@ void print_store(Printer *printer, const Expr *target, const Expr *value) {
     if (printer->surveyed)
         declare_in_order(printer, target, value);
     if (!target->access.predicate) {
-        print_load(printer, target);
+        print_buffer_name(printer, target->access.buffer);
+        if (!is_scalar_access(printer, target))
+            print_indices(printer, target, true);
         PUT(printer, " = ");
         print_value(printer, value);
         return;
     }
-    if (!may_use(printer, FEATURE_PREDICATES)) {
+    if (!uses_predicates(printer)) {
         print_masked_store(printer, target, value);
         return;
     }

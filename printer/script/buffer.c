@@ -316,17 +316,18 @@ void print_block_buffer(Printer *printer, const Buffer *buffer) {
     PUT(printer, ")");
 }
 
-bool goes_as_scalar(const Printer *printer, const Buffer *buffer) {
-    return buffer_is_scalar(buffer) && has(printer, FEATURE_SCALARS);
+bool goes_as_scalar(Printer *printer, const Buffer *buffer) {
+    return buffer_is_scalar(buffer) && has(printer, FEATURE_SCALARS) &&
+           !binding_of(printer, buffer)->is_array;
 }
 
-static bool allocates_scalar(const Printer *printer, const Stmt *stmt) {
+static bool allocates_scalar(Printer *printer, const Stmt *stmt) {
     const Buffer *buffer = stmt->definition.buffer;
     return buffer->origin != BUFFER_DECLARED && !stmt->definition.annotations &&
            goes_as_scalar(printer, buffer);
 }
 
-bool defines_local_scalar(const Printer *printer, const Stmt *stmt) {
+bool defines_local_scalar(Printer *printer, const Stmt *stmt) {
     return stmt->kind == STMT_BUFFER && allocates_scalar(printer, stmt) &&
            text_is(stmt->definition.buffer->scope, "local");
 }
@@ -485,12 +486,16 @@ static void print_scalar_declaration(BufferText *text) {
     declare_introduced(text);
 }
 
-// TVM prints `A.view("float16")` for an A with no layout, and `A.view(1)` for an A of rank 0, and
-// can run neither.
-static bool may_print_view(const Printer *printer, const View *view) {
-    if (view->parent->shape.count == 0)
+// TVM prints more views than it reads back. It cannot view a scalar or a buffer of rank 0, nor
+// change the dtype of one with no layout, and a reshaped view has the layout of its parent.
+static bool may_print_view(Printer *printer, const View *view, const Buffer *buffer) {
+    if (view->parent->shape.count == 0 || goes_as_scalar(printer, view->parent))
         return false;
-    return !printer->options->as_source || view->kind != VIEW_REINTERPRET || view->parent->layout;
+    if (!is_for_a_release(printer) && !needs_care(printer, buffer->span, ".view("))
+        return true;
+    if (view->kind == VIEW_RESHAPE)
+        return view->layout || !buffer->default_layout || buffer->inherits_layout;
+    return view->kind != VIEW_REINTERPRET || view->parent->layout;
 }
 
 static void print_declaration(BufferText *text) {
@@ -498,7 +503,8 @@ static void print_declaration(BufferText *text) {
     const Buffer *buffer = text->buffer;
     View view;
     if (has(printer, FEATURE_VIEWS) && view_recognize(printer->context, buffer, &view) &&
-        binding_of(printer, view.parent)->in_scope && may_print_view(printer, &view)) {
+        binding_of(printer, view.parent)->in_scope && may_print_view(printer, &view, buffer)) {
+        binding_of(printer, buffer)->is_array = true;
         print_view(printer, &view);
     } else if (buffer->data && goes_as_scalar(printer, buffer)) {
         print_scalar_declaration(text);

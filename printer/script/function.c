@@ -85,7 +85,9 @@ static int compare_names(const void *a, const void *b) {
 
 // As in TVM, they are named from the last to the first, and listed in the order of their names.
 static void print_type_parameters(Printer *printer) {
-    SizeSearch search = {.visitor = {.expr = collect_size}, .arena = &printer->context->arena, .any_dtype = has(printer, FEATURE_TENSORS)};
+    SizeSearch search = {.visitor = {.expr = collect_size},
+                         .arena = &printer->context->arena,
+                         .any_dtype = has(printer, FEATURE_TENSORS)};
     exclude_parameters(&search, printer->function->parameters);
     collect_sizes(&search, printer->function->parameters);
     const size_t count = search.sizes.count;
@@ -94,7 +96,8 @@ static void print_type_parameters(Printer *printer) {
     TypeParameter *sizes = ARENA_ARRAY(search.arena, TypeParameter, count);
     for (size_t i = count; i-- > 0;) {
         const Var *var = search.sizes.items[i];
-        sizes[i] = (TypeParameter){bind_var(printer, printer->frame, var)->spelling, var->type.dtype};
+        sizes[i] =
+            (TypeParameter){bind_var(printer, printer->frame, var)->spelling, var->type.dtype};
     }
     qsort(sizes, count, sizeof *sizes, compare_names);
     printer->needs.type_parameters = true;
@@ -133,20 +136,21 @@ typedef struct {
 static bool find_var_beyond_annotations(Visitor *visitor, const Expr *expr) {
     HandleSearch *search = (HandleSearch *)visitor;
     if (expr->kind == EXPR_VAR)
-        search->found |= !search->may_quote ||
-                         !(dtype_equal(expr->dtype, INT32_DTYPE) || binding_of(search->printer, expr->var)->in_scope);
+        search->found |= !search->may_quote || !(dtype_equal(expr->dtype, INT32_DTYPE) ||
+                                                 binding_of(search->printer, expr->var)->in_scope);
     return true;
 }
 
-// A buffer that no annotation can describe is passed as a handle, and matched in the body.
-static bool needs_handle(Printer *printer, const Buffer *buffer) {
+// A buffer that no annotation can describe is passed as a handle, and matched in the body. So is
+// one of symbolic size that had a handle, since that is all that 0.25 reads.
+static bool needs_handle(Printer *printer, const Parameter *parameter) {
     if (has(printer, FEATURE_TYPE_PARAMETERS))
         return false;
-    const uint32_t signature_end = printer->options->signature_end;
-    const bool was_matched = signature_end > 0 && buffer->span.start >= signature_end;
-    HandleSearch search = {.visitor = {.expr = find_var_beyond_annotations}, .printer = printer,
-       .may_quote = has(printer, FEATURE_QUOTED_SIZES) && !was_matched};
-    visit_buffer_fields(&search.visitor, buffer);
+    HandleSearch search = {.visitor = {.expr = find_var_beyond_annotations},
+                           .printer = printer,
+                           .may_quote =
+                               has(printer, FEATURE_QUOTED_SIZES) && parameter->handle.length == 0};
+    visit_buffer_fields(&search.visitor, parameter->buffer);
     return search.found;
 }
 
@@ -170,9 +174,12 @@ static void print_parameter_matches(Printer *printer) {
 static Text bind_parameter(Printer *printer, const Parameter *parameter) {
     if (parameter->kind == PARAMETER_VAR)
         return bind_var(printer, printer->frame, parameter->var)->spelling;
-    if (parameter->kind == PARAMETER_BUFFER && needs_handle(printer, parameter->buffer)) {
+    if (parameter->kind == PARAMETER_BUFFER && needs_handle(printer, parameter)) {
         const Text name = bind_buffer(printer, printer->frame, parameter->buffer)->spelling;
-        const Text handle = arena_format(&printer->context->arena, "%.*s_handle", TEXT_ARGS(name));
+        const Text handle =
+            parameter->handle.length > 0
+                ? parameter->handle
+                : arena_format(&printer->context->arena, "%.*s_handle", TEXT_ARGS(name));
         return bind_name(printer, printer->frame, parameter, handle)->spelling;
     }
     if (parameter->kind == PARAMETER_BUFFER)
@@ -281,7 +288,8 @@ static void report_lack(const Printer *printer) {
     const Function *function = printer->function;
     const Span span = printer->lack.span.end > 0 ? printer->lack.span : function->span;
     report_error(printer->context, span, "'%.*s' cannot be written for TVM %s, which has no %s%s",
-                 TEXT_ARGS(function->name), dialect_name(printer->dialect), printer->lack.space, printer->lack.name);
+                 TEXT_ARGS(function->name), dialect_name(printer->dialect), printer->lack.space,
+                 printer->lack.name);
 }
 
 ScriptNeeds print_function(Context *context, Writer *out, const Function *function,

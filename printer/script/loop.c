@@ -66,9 +66,11 @@ static void print_annotations(Printer *printer, const Loop *loop) {
     const Expr *annotations = loop->annotations;
     const bool may_shorten = loop->kind == LOOP_SERIAL && annotations->items.count == 1;
     const Expr *factor = dict_get(annotations, TEXT("pragma_unroll"));
-    if (may_shorten && has(printer, FEATURE_UNROLL_FLAG) && is_true(dict_get(annotations, TEXT("disable_unroll")))) {
+    if (may_shorten && has(printer, FEATURE_UNROLL_FLAG) &&
+        is_true(dict_get(annotations, TEXT("disable_unroll")))) {
         PUT(printer, ", unroll=False");
-    } else if (may_shorten && is_positive_constant(factor) && has(printer, is_true(factor) ? FEATURE_UNROLL_FLAG : FEATURE_UNROLL_FACTOR)) {
+    } else if (may_shorten && is_positive_constant(factor) &&
+               has(printer, is_true(factor) ? FEATURE_UNROLL_FLAG : FEATURE_UNROLL_FACTOR)) {
         PUT(printer, ", unroll=");
         print_value(printer, factor);
     } else {
@@ -77,16 +79,23 @@ static void print_annotations(Printer *printer, const Loop *loop) {
     }
 }
 
-static void print_single_loop(Printer *printer, const Loop *loop) {
+static void print_single_loop(Printer *printer, const Loop *loop, Span span) {
     static const char *const OPENINGS[] = {
         [LOOP_SERIAL] = " in T.serial(",         [LOOP_PARALLEL] = " in T.parallel(",
         [LOOP_VECTORIZED] = " in T.vectorized(", [LOOP_UNROLLED] = " in T.unroll(",
         [LOOP_THREAD] = " in T.thread_binding(",
     };
     const bool has_one_bound = expr_is_int(loop->min, 0) && !has_step(loop);
-    // range(n) starts at an int32 zero, which would widen a narrower counter.
-    const bool would_widen = has_one_bound && loop->var->type.dtype.bits < 32;
-    const bool is_range = loop->kind == LOOP_SERIAL && !loop->annotations && !would_widen;
+    // range(n) starts at an int32 zero. That would widen a narrower counter, and up to 0.26 it is
+    // an error for an unsigned one.
+    const DType dtype = loop->var->type.dtype;
+    const uint32_t bound = loop->extent->span.start;
+    const Span header = {span.start, bound > span.start && bound < span.end ? bound : span.end};
+    const bool may_fail = is_strict(printer) || !dialect_reads_as_canonical(printer->dialect) ||
+                          needs_care(printer, header, "range(");
+    const bool would_change =
+        has_one_bound && (dtype.bits < 32 || (dtype.code == DTYPE_UINT && may_fail));
+    const bool is_range = loop->kind == LOOP_SERIAL && !loop->annotations && !would_change;
     print_counter(printer, loop);
     write_string(printer->out, is_range ? " in range(" : OPENINGS[loop->kind]);
     if (has_one_bound) {
@@ -117,7 +126,7 @@ void print_loop(Printer *printer, const Stmt *stmt, bool hoisted) {
     frame_open(printer, &frame, true);
     PUT(printer, "for ");
     if (innermost == loop)
-        print_single_loop(printer, loop);
+        print_single_loop(printer, loop, stmt->span);
     else
         print_grid(printer, loop, innermost);
     PUT(printer, "):");

@@ -4,6 +4,7 @@
 #ifndef PRINTER_SCRIPT_PRINTER_H
 #define PRINTER_SCRIPT_PRINTER_H
 
+#include "ir/support/lines.h"
 #include "ir/support/map.h"
 #include "printer/release.h"
 #include "printer/script.h"
@@ -24,6 +25,7 @@ struct Binding {
     bool loose;       // it is used beyond the reach of whatever binds it, if anything does
     bool launched;    // some T.launch_thread binds it; known after the survey
     bool announced;   // the signature has shown it already
+    bool is_array;    // it could be a scalar, and is written as a buffer of one element
     const Loop *loop; // the open loop that it counts
 
     const Territory *territory; // the smallest body that holds every use; known after the survey
@@ -85,6 +87,19 @@ static inline bool has(const Printer *printer, Feature feature) {
 // No text in the canonical spelling means anything to the release after 0.27.
 static inline bool is_strict(const Printer *printer) {
     return printer->options->strict || has(printer, FEATURE_TENSORS);
+}
+
+// Canonical script follows TVM's printer, at a commit before 0.27. Text that was asked for by
+// release, or that is somebody's source, keeps to what the releases themselves read.
+static inline bool is_for_a_release(const Printer *printer) {
+    return is_strict(printer) || printer->options->as_source;
+}
+
+// Whether canonical script would be a risk here, which the text at `span` does not show to be safe.
+static inline bool needs_care(const Printer *printer, Span span, const char *sign) {
+    const ScriptOptions *options = printer->options;
+    return (options->as_source || options->replaces_source) &&
+           !(span.end <= options->source.length && find_text(text_in(options->source, span), sign));
 }
 
 static inline void note_lack(Printer *printer, const char *space, const char *name, Span span) {
@@ -260,7 +275,7 @@ void print_store(Printer *printer, const Expr *target, const Expr *value);
 void print_buffer_reference(Printer *printer, const Expr *expr);
 
 // Whether this EXPR_LOAD is written as a bare name.
-bool is_scalar_access(const Printer *printer, const Expr *access);
+bool is_scalar_access(Printer *printer, const Expr *access);
 
 // The end of the range [min, min + extent).
 void print_range_end(Printer *printer, const Expr *min, const Expr *extent);
@@ -283,10 +298,10 @@ void print_block_buffer(Printer *printer, const Buffer *buffer);
 
 // The line of a STMT_BUFFER, and whether that is of the form `x: T.int32`.
 void print_buffer_definition(Printer *printer, const Stmt *stmt);
-bool defines_local_scalar(const Printer *printer, const Stmt *stmt);
+bool defines_local_scalar(Printer *printer, const Stmt *stmt);
 
 // Whether the buffer is written with no index.
-bool goes_as_scalar(const Printer *printer, const Buffer *buffer);
+bool goes_as_scalar(Printer *printer, const Buffer *buffer);
 
 // ---- stmt.c
 

@@ -54,7 +54,10 @@ static StmtList print_attr_dictionary(Printer *printer, const Stmt *outermost) {
 }
 
 static StmtList print_attr(Printer *printer, const Stmt *stmt) {
-    require(printer, FEATURE_ATTRIBUTE_STATEMENTS, span_head(stmt->span));
+    if (!has(printer, FEATURE_ATTRIBUTE_STATEMENTS))
+        note_lack(printer, "T.attr, for ",
+                  arena_text(&printer->context->arena, stmt->attr.key).bytes,
+                  span_head(stmt->span));
     if (!stmt->attr.node && has(printer, FEATURE_ATTR_DICTIONARY))
         return print_attr_dictionary(printer, stmt);
     PUT(printer, "T.attr(");

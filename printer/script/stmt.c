@@ -98,11 +98,12 @@ static void print_simple_statement(Printer *printer, const Stmt *stmt) {
 }
 
 // Whether the two statements are written as one: x: T.int32 = 0.
-static bool initializes_scalar(const Printer *printer, const Stmt *definition, const Stmt *store) {
+static bool initializes_scalar(Printer *printer, const Stmt *definition, const Stmt *store) {
     if (store->kind != STMT_STORE || !defines_local_scalar(printer, definition))
         return false;
     const Buffer *buffer = definition->definition.buffer;
-    return store->store.target->access.buffer == buffer && is_scalar_access(printer, store->store.target) &&
+    return store->store.target->access.buffer == buffer &&
+           is_scalar_access(printer, store->store.target) &&
            !expr_uses_buffer(store->store.value, buffer);
 }
 

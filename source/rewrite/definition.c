@@ -53,9 +53,9 @@ static void write_kernel(Rewriter *rewriter, const Definition *kernel, Text marg
                                    .module = module_name_of(kernel),
                                    .source = rewriter->source,
                                    .as_source = rewriter->is_source,
+                                   .replaces_source = rewrite->replaces_file,
                                    .dialect = dialect,
-                                   .strict = rewrite->strict,
-                                   .signature_end = kernel->header_end};
+                                   .strict = rewrite->strict};
     const ScriptNeeds needs = rewrite->print_kernel(rewrite->state, kernel, rewriter->out, options);
     convert_endings(rewriter, start);
 
@@ -198,7 +198,7 @@ static void write_class_line(Rewriter *rewriter, const Definition *module, Text 
         return;
     }
     write_format(rewriter->out, "%.*s@%s.ir_module%.*s%.*sclass %.*s:", TEXT_ARGS(margin),
- release_has(dialect_of(rewriter, module), FEATURE_TENSORS) ? "T" : "I",
+                 release_has(dialect_of(rewriter, module), FEATURE_TENSORS) ? "T" : "I",
                  TEXT_ARGS(rewriter->ending), TEXT_ARGS(margin), TEXT_ARGS(module->name));
 }
 

@@ -141,12 +141,13 @@ static Rewriter new_rewriter(Reader *reader, Writer *out, const Rewrite *rewrite
                          .source = document->source,
                          .ending = TEXT("\n")};
     if (reader->options.function.length > 0 && !rewrite->replaces_file) {
-        rewriter.extracts = rewriter.tidies = true;
+        rewriter.extracts = rewriter.is_dump = rewriter.tidies = true;
         return rewriter;
     }
     rewriter.is_source = document->imports_tvm;
     rewriter.carries = carries_any(&rewriter, document->definitions);
-    rewriter.tidies = !rewriter.is_source && rewrite->kept.count == 0 && is_dump(document);
+    rewriter.is_dump = !rewriter.is_source && is_dump(document);
+    rewriter.tidies = rewriter.is_dump && rewrite->kept.count == 0;
     if (!rewriter.tidies || rewrite->replaces_file)
         rewriter.ending = first_line_ending(document->source);
     return rewriter;

@@ -15,7 +15,8 @@ void write_dump_header(Writer *out, DumpHeader header) {
     if (header.ir && !has_tensors)
         write_string(out, "# from tvm.script import ir as I\n");
     if (header.tirx)
-        write_format(out, "# from %s import %s as T\n", release_package(dialect), release_module(dialect));
+        write_format(out, "# from %s import %s as T\n", release_package(dialect),
+                     release_module(dialect));
     if (header.tirx && dialect_reads_as_canonical(dialect))
         write_string(out, "# from tvm.tirx.layout import Axis\n");
     if (header.relax)
@@ -114,6 +115,19 @@ static void write_new_header(const Rewriter *rewriter, Writer *out, Text old) {
         write_type_vars(out, old);
 }
 
+// Puts a margin before each line from `position` on that is not blank.
+static void indent_lines(const Rewriter *rewriter, size_t position, Text margin) {
+    Writer *out = rewriter->out;
+    Text rest = arena_text(&rewriter->reader->context.arena, written_since(out, position));
+    for (out->length = position; rest.length > 0; write_char(out, '\n')) {
+        const Text line = take_line(&rest);
+        write_text(out, line.length > 0 ? margin : TEXT(""));
+        write_text(out, line);
+    }
+}
+
+// Only a dump gets a header where it had none. In any other text, there is no telling where the
+// code starts.
 void insert_header(Rewriter *rewriter) {
     const Section *section = &rewriter->section;
     const Text old = text_in(rewriter->source, section->old);
@@ -123,8 +137,9 @@ void insert_header(Rewriter *rewriter) {
         if (section->has_printed && section->uses.future && !find_text(old, "__future__"))
             write_with_ending(out, text_of(future_line), rewriter->ending);
         write_text(out, old);
-    } else {
+    } else if (old.length > 0 || rewriter->is_dump) {
         write_new_header(rewriter, out, old);
+        indent_lines(rewriter, end, rewriter->tidies ? TEXT("") : indentation_of(old));
         convert_endings(rewriter, end);
     }
     const Text header = arena_text(&rewriter->reader->context.arena, written_since(out, end));

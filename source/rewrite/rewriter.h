@@ -25,6 +25,7 @@ typedef struct {
     Text ending;    // of the lines that are printed
     bool extracts;  // only the selected kernels are written
     bool is_source; // only kernels are replaced
+    bool is_dump;   // there is nothing but definitions, generated lines and comments
     bool tidies;    // margins and blank lines are irc's to choose
     bool carries;   // some definition, or member of one, is written as it was
     Section section;
