@@ -7,12 +7,12 @@
 #include "lower/gpu/linear.h"
 
 typedef struct {
-    Kernel kernel;
+    KernelAccesses kernel;
     Region *region;
     const Stmt *stmt;
     size_t start; // of the statement
     size_t next;  // position
-    VECTOR(Access) waits;
+    VECTOR(SharedAccess) waits;
 } Lister;
 
 const Region *common_region(const Region *a, const Region *b) {
@@ -25,7 +25,7 @@ const Region *common_region(const Region *a, const Region *b) {
     return a;
 }
 
-Text access_name(const Access *access) {
+Text access_name(const SharedAccess *access) {
     const Buffer *buffer = expr_named_buffer(access->place);
     return buffer ? storage_of(buffer)->name : access->place->var->name;
 }
@@ -35,11 +35,13 @@ typedef struct {
     const void *owner;
     Linear bits; // from its start
     bool is_known;
-} Pointer;
+} StoragePointer;
 
-static void follow_pointer(const Kernel *kernel, const Expr *address, Pointer *pointer);
+static void follow_pointer(const KernelAccesses *kernel, const Expr *address,
+                           StoragePointer *pointer);
 
-static void follow_buffer(const Kernel *kernel, const Buffer *buffer, Pointer *pointer) {
+static void follow_buffer(const KernelAccesses *kernel, const Buffer *buffer,
+                          StoragePointer *pointer) {
     if (buffer->data)
         follow_pointer(kernel, buffer->data, pointer);
     if (!pointer->owner)
@@ -47,7 +49,7 @@ static void follow_buffer(const Kernel *kernel, const Buffer *buffer, Pointer *p
 }
 
 // NULL where the buffer's layout has no plain addresses.
-static const Expr *flat_index(const Kernel *kernel, const Expr *load) {
+static const Expr *flat_index(const KernelAccesses *kernel, const Expr *load) {
     const Buffer *buffer = load->access.buffer;
     if (load->access.indices.count == 1 && is_compact(buffer))
         return load->access.indices.items[0];
@@ -57,15 +59,17 @@ static const Expr *flat_index(const Kernel *kernel, const Expr *load) {
                            load->access.indices);
 }
 
-static void advance(const Kernel *kernel, Pointer *pointer, const Expr *count, int64_t bits) {
+static void advance(const KernelAccesses *kernel, StoragePointer *pointer, const Expr *count,
+                    int64_t bits) {
     pointer->is_known &= count && bits > 0 && count->dtype.lanes == 1;
     if (pointer->is_known)
         linear_add(kernel->context, &pointer->bits, count, bits);
 }
 
-static void follow_pointer(const Kernel *kernel, const Expr *address, Pointer *pointer) {
+static void follow_pointer(const KernelAccesses *kernel, const Expr *address,
+                           StoragePointer *pointer) {
     const ExprList operands = expr_operands(address);
-    const Binder *binder =
+    const VarSource *binder =
         address->kind == EXPR_VAR ? pointer_map_get(&kernel->binders, address->var) : NULL;
     if (binder && binder->value) {
         follow_pointer(kernel, binder->value, pointer);
@@ -92,32 +96,33 @@ static void follow_pointer(const Kernel *kernel, const Expr *address, Pointer *p
     }
 }
 
-bool load_is_steady(const Kernel *kernel, const Expr *load) {
-    Pointer pointer = {0};
+bool load_is_steady(const KernelAccesses *kernel, const Expr *load) {
+    StoragePointer pointer = {0};
     follow_buffer(kernel, load->access.buffer, &pointer);
-    const Storage *storage = pointer_map_get(&kernel->storage_of_owner, pointer.owner);
+    const SharedStorage *storage = pointer_map_get(&kernel->storage_of_owner, pointer.owner);
     return scope_team(load->access.buffer->scope) == TEAM_GRID &&
            (!storage || !storage->is_written);
 }
 
-static Region *new_region(Kernel *kernel, const Region *outer) {
+static Region *new_region(KernelAccesses *kernel, const Region *outer) {
     Region *region = ARENA_NEW(&kernel->context->arena, Region);
     *region = (Region){outer, .depth = outer ? outer->depth + 1 : 0};
     return region;
 }
 
-static void bind(Kernel *kernel, const Var *var, Binder binder) {
+static void bind(KernelAccesses *kernel, const Var *var, VarSource binder) {
     Arena *arena = &kernel->context->arena;
     pointer_map_put(arena, &kernel->binders, var, arena_copy(arena, &binder, sizeof binder));
 }
 
 // Lets the access also touch the next count - 1 elements at this stride.
-static void spread(Kernel *kernel, Access *access, const Expr *count, const Expr *stride) {
+static void spread(KernelAccesses *kernel, SharedAccess *access, const Expr *count,
+                   const Expr *stride) {
     Context *context = kernel->context;
     Region *region = new_region(kernel, access->region);
     region->counter = var_new(context, TEXT("element"), type_of_dtype(access->index->dtype));
     region->extent = count;
-    bind(kernel, region->counter, (Binder){region, NULL});
+    bind(kernel, region->counter, (VarSource){region, NULL});
     const Expr *counter = expr_var(context, region->counter);
     access->region = region;
     access->index =
@@ -129,7 +134,7 @@ static bool calls(const Expr *call, const char *name) {
 }
 
 // Sets what a call touches from the element that it is given on.
-static void spread_call(Kernel *kernel, Access *access) {
+static void spread_call(KernelAccesses *kernel, SharedAccess *access) {
     Context *context = kernel->context;
     const Expr *call = access->call;
     const Expr *const *arguments = call->call.arguments.items;
@@ -148,7 +153,8 @@ static void spread_call(Kernel *kernel, Access *access) {
 }
 
 // Adds the pointer to an index in elements of access->bits.
-static void locate(Kernel *kernel, Access *access, Pointer pointer, const Expr *index) {
+static void locate(KernelAccesses *kernel, SharedAccess *access, StoragePointer pointer,
+                   const Expr *index) {
     Context *context = kernel->context;
     const bool is_ramp = index && index->kind == EXPR_RAMP && index->dtype.lanes > 0;
     const Expr *first = is_ramp                                  ? index->ramp.base
@@ -181,11 +187,11 @@ static AccessKind kind_of(MemoryUse use) {
     return use.use == ARGUMENT_ATOMIC ? ACCESS_ATOMIC : ACCESS_WRITE;
 }
 
-static Storage *storage_owned_by(Kernel *kernel, const void *owner, Team team) {
+static SharedStorage *storage_owned_by(KernelAccesses *kernel, const void *owner, Team team) {
     Arena *arena = &kernel->context->arena;
-    Storage *storage = pointer_map_get(&kernel->storage_of_owner, owner);
+    SharedStorage *storage = pointer_map_get(&kernel->storage_of_owner, owner);
     if (!storage) {
-        storage = ARENA_NEW(arena, Storage);
+        storage = ARENA_NEW(arena, SharedStorage);
         storage->team = team;
         pointer_map_put(arena, &kernel->storage_of_owner, owner, storage);
         VECTOR_PUSH(arena, &kernel->storages, storage);
@@ -202,27 +208,33 @@ static int64_t element_bits(MemoryUse use) {
 
 static void note_use(void *state, MemoryUse use) {
     Lister *lister = state;
-    Kernel *kernel = &lister->kernel;
+    KernelAccesses *kernel = &lister->kernel;
     const Team team = use_team(use);
     if (use.use == ARGUMENT_ADDRESS || use.use == ARGUMENT_CORNER ||
         !team_contains(team, TEAM_BLOCK))
         return;
     const bool is_store = !use.call && use.use == ARGUMENT_WRITTEN;
-    Access access = {kind_of(use),
-                     use.place,
-                     use.call,
-                     lister->stmt,
-                     lister->region,
-                     lister->start + (is_store ? AT_STORE : AT_LOADS),
-                     .bits = element_bits(use)};
-    Pointer pointer = {.is_known = true};
+    SharedAccess access = {kind_of(use),
+                           use.place,
+                           use.call,
+                           lister->stmt,
+                           lister->region,
+                           lister->start + (is_store ? AT_STORE : AT_LOADS),
+                           .bits = element_bits(use)};
+    for (const Choice *choice = use.choice; choice; choice = choice->outer) {
+        Region *chosen = new_region(kernel, access.region);
+        chosen->condition = choice->condition;
+        chosen->holds = choice->holds;
+        access.region = chosen;
+    }
+    StoragePointer pointer = {.is_known = true};
     if (use.call)
         follow_pointer(kernel, use.argument, &pointer);
     else
         follow_buffer(kernel, use.place->access.buffer, &pointer);
     locate(kernel, &access, pointer,
            use.call ? fold_integer(kernel->context, 0) : flat_index(kernel, use.place));
-    Storage *storage =
+    SharedStorage *storage =
         storage_owned_by(kernel, pointer.owner ? pointer.owner : (const void *)use.place, team);
     storage->is_written |= access.kind != ACCESS_READ;
     storage->has_async_writes |=
@@ -232,7 +244,7 @@ static void note_use(void *state, MemoryUse use) {
 
 static void list_body(Lister *lister, StmtList body);
 
-static void describe(Kernel *kernel, Region *region, size_t side) {
+static void describe(KernelAccesses *kernel, Region *region, size_t side) {
     const Stmt *stmt = region->owner;
     region->is_loop = stmt->kind == STMT_FOR || stmt->kind == STMT_WHILE;
     region->diverges = stmt_diverges(&kernel->divergence, stmt);
@@ -252,10 +264,10 @@ static void describe(Kernel *kernel, Region *region, size_t side) {
         region->extent = stmt->launch.extent;
         VECTOR_PUSH(&kernel->context->arena, &kernel->launches, region);
     } else if (stmt->kind == STMT_WITH && stmt->with.var) {
-        bind(kernel, stmt->with.var, (Binder){region, stmt->with.call});
+        bind(kernel, stmt->with.var, (VarSource){region, stmt->with.call});
     }
     if (region->counter)
-        bind(kernel, region->counter, (Binder){region, NULL});
+        bind(kernel, region->counter, (VarSource){region, NULL});
 }
 
 static void list_head(Lister *lister, const Stmt *stmt) {
@@ -266,7 +278,7 @@ static void list_head(Lister *lister, const Stmt *stmt) {
 }
 
 static void list_stmt(Lister *lister, const Stmt *stmt) {
-    Kernel *kernel = &lister->kernel;
+    KernelAccesses *kernel = &lister->kernel;
     Arena *arena = &kernel->context->arena;
     const size_t start = lister->next;
     list_head(lister, stmt);
@@ -276,9 +288,9 @@ static void list_stmt(Lister *lister, const Stmt *stmt) {
     if (stmt->kind == STMT_EVALUATE && stmt->value->kind == EXPR_CALL &&
         stmt->value->call.op->waits == WAITS_FOR_COPIES)
         VECTOR_PUSH(arena, &lister->waits,
-                    (Access){ACCESS_ARRIVAL, .stmt = stmt, lister->region, start + AT_STORE});
+                    (SharedAccess){ACCESS_ARRIVAL, .stmt = stmt, lister->region, start + AT_STORE});
     if (stmt->kind == STMT_BIND)
-        bind(kernel, stmt->bind.var, (Binder){lister->region, stmt->bind.value});
+        bind(kernel, stmt->bind.var, (VarSource){lister->region, stmt->bind.value});
     const Bodies bodies = stmt_bodies(stmt);
     Region *outer = lister->region;
     for (size_t i = 0; i < bodies.count; i++) {
@@ -300,19 +312,19 @@ static void list_body(Lister *lister, StmtList body) {
         list_stmt(lister, body.items[i]);
 }
 
-static void add_arrivals(Lister *lister, Storage *storage) {
+static void add_arrivals(Lister *lister, SharedStorage *storage) {
     for (size_t i = 0; i < lister->waits.count; i++) {
-        Access arrival = lister->waits.items[i];
+        SharedAccess arrival = lister->waits.items[i];
         arrival.place = storage->accesses.items[0].place;
         VECTOR_PUSH(&lister->kernel.context->arena, &storage->accesses, arrival);
-        Access *at = &storage->accesses.items[storage->accesses.count - 1];
+        SharedAccess *at = &storage->accesses.items[storage->accesses.count - 1];
         for (; at > storage->accesses.items && at[-1].position > arrival.position; at--)
             at[0] = at[-1];
         *at = arrival;
     }
 }
 
-Kernel list_accesses(Context *context, Facts *facts, const Stmt *kernel) {
+KernelAccesses list_accesses(Context *context, Facts *facts, const Stmt *kernel) {
     Lister lister = {
         .kernel = {context, facts, .divergence = find_divergence(context, facts, kernel)},
         .next = POSITIONS_OF_STMT};

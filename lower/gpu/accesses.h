@@ -9,12 +9,12 @@
 // A statement takes four positions: its start, its loads, a gap, and its store.
 enum { AT_LOADS = 1, BEFORE_STORE, AT_STORE, POSITIONS_OF_STMT };
 
-// A body, or the range of elements that one access touches.
+// A body; or, with no owner, a side of a T.if_then_else or the range of elements of one access.
 typedef struct Region Region;
 struct Region {
     const Region *outer;
     size_t depth;
-    const Stmt *owner;  // NULL for a range of elements
+    const Stmt *owner;
     size_t owner_start; // the position of the owner
     size_t start, end;  // the first position in it, and the one at which it ends
 
@@ -57,13 +57,13 @@ typedef struct {
     // The positions of the last barrier before it, and of the first after it, that a thread which
     // makes the access is sure to pass.
     size_t barrier_before, barrier_after;
-} Access;
+} SharedAccess;
 
 typedef struct {
     Team team;
     bool is_written, has_async_writes;
-    VECTOR(Access) accesses; // by position
-} Storage;
+    VECTOR(SharedAccess) accesses; // by position
+} SharedStorage;
 
 typedef struct {
     const Region *region;
@@ -74,29 +74,29 @@ typedef struct {
 typedef struct {
     const Region *region; // that it counts, or in which it is bound
     const Expr *value;    // of a let; or NULL
-} Binder;
+} VarSource;
 
 typedef struct {
     Context *context;
     Facts *facts; // at the launch
     Divergence divergence;
-    VECTOR(Storage *) storages;
+    VECTOR(SharedStorage *) storages;
     VECTOR(Barrier) barriers;
     VECTOR(const Region *) launches;
-    PointerMap storage_of_owner; // the Buffer or pointer Var that owns a Storage, to that
-    PointerMap binders;          // Var to Binder
+    PointerMap storage_of_owner; // the Buffer or pointer Var that owns a SharedStorage, to that
+    PointerMap binders;          // Var to VarSource
     bool has_jumps;
-} Kernel;
+} KernelAccesses;
 
 // The kernel has no blocks, and launches each axis once.
-Kernel list_accesses(Context *context, Facts *facts, const Stmt *kernel);
+KernelAccesses list_accesses(Context *context, Facts *facts, const Stmt *kernel);
 
 // Whether a load gives the same at any time in the kernel.
-bool load_is_steady(const Kernel *kernel, const Expr *load);
+bool load_is_steady(const KernelAccesses *kernel, const Expr *load);
 
 const Region *common_region(const Region *a, const Region *b);
 
 // What the text calls the memory.
-Text access_name(const Access *access);
+Text access_name(const SharedAccess *access);
 
 #endif

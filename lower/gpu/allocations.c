@@ -10,39 +10,39 @@ typedef struct {
     Context *context;
     Facts *facts;
     bool s_tir;
-    Allocations found;
-    PointerMap latest;   // Buffer to its latest Allocation
-    PointerMap *origins; // Var to Origin
+    MovableBuffers found;
+    PointerMap latest;   // Buffer to its latest MovableBuffer
+    PointerMap *origins; // Var to VarOrigin
     Rewriter resolver;
     const Nesting *scope;
-} Finder;
+} AllocationFinder;
 
-static void add_allocation(Finder *finder, Allocation fields) {
+static void add_allocation(AllocationFinder *finder, MovableBuffer fields) {
     Arena *arena = &finder->context->arena;
-    Allocation *allocation = arena_copy(arena, &fields, sizeof fields);
+    MovableBuffer *allocation = arena_copy(arena, &fields, sizeof fields);
     VECTOR_PUSH(arena, &finder->found.allocations, allocation);
     pointer_map_put(arena, &finder->latest, fields.footprint.buffer, allocation);
 }
 
-static void define_buffer(Finder *finder, const Buffer *buffer, const Stmt *definition) {
+static void define_buffer(AllocationFinder *finder, const Buffer *buffer, const Stmt *definition) {
     Context *context = finder->context;
     const bool is_plain = buffer->strides.count == 0 && expr_is_int(buffer->elem_offset, 0) &&
                           (!buffer->layout || buffer->default_layout) && !buffer->broadcasts &&
                           !buffer->axis_separators && buffer->allocated_addr.count == 0;
-    add_allocation(
-        finder, (Allocation){{context, finder->facts, finder->origins, .buffer = buffer},
-                             finder->scope,
-                             definition,
-                             .is_first = true,
-                             .is_pinned = !is_plain,
-                             .alignments = arena_zeroed(&context->arena,
-                                                        buffer->shape.count * sizeof(Alignment))});
+    add_allocation(finder,
+                   (MovableBuffer){{context, finder->facts, finder->origins, .buffer = buffer},
+                                   finder->scope,
+                                   definition,
+                                   .is_first = true,
+                                   .is_pinned = !is_plain,
+                                   .alignments = arena_zeroed(
+                                       &context->arena, buffer->shape.count * sizeof(Alignment))});
 }
 
 // NULL if the buffer is not one that may move.
-static Allocation *allocation_used_here(Finder *finder, const Buffer *buffer, const Expr *use,
-                                        bool is_load) {
-    Allocation *allocation = pointer_map_get(&finder->latest, buffer);
+static MovableBuffer *allocation_used_here(AllocationFinder *finder, const Buffer *buffer,
+                                           const Expr *use, bool is_load) {
+    MovableBuffer *allocation = pointer_map_get(&finder->latest, buffer);
     if (!allocation)
         return NULL;
     const bool is_elsewhere = allocation->common &&
@@ -52,7 +52,7 @@ static Allocation *allocation_used_here(Finder *finder, const Buffer *buffer, co
         buffer_has_one_element(buffer)) {
         allocation->is_argument = allocation->is_pinned = true;
     } else if (is_elsewhere) {
-        Allocation next = *allocation;
+        MovableBuffer next = *allocation;
         next.is_first = next.is_argument = false;
         next.starts_by_reading = allocation->is_argument;
         next.footprint.uses = (UseVector){0};
@@ -68,7 +68,7 @@ static Allocation *allocation_used_here(Finder *finder, const Buffer *buffer, co
     return allocation;
 }
 
-static BufferUse *add_use(Finder *finder, Allocation *allocation, const Expr *access) {
+static BufferUse *add_use(AllocationFinder *finder, MovableBuffer *allocation, const Expr *access) {
     Arena *arena = &finder->context->arena;
     BufferUse *use = ARENA_NEW(arena, BufferUse);
     *use = (BufferUse){finder->scope, .access = rewrite_expr(&finder->resolver, access)};
@@ -86,9 +86,9 @@ static bool follows_parent(const Buffer *match) {
 }
 
 static void note_use(void *state, MemoryUse use) {
-    Finder *finder = state;
+    AllocationFinder *finder = state;
     const Buffer *named = expr_named_buffer(use.place);
-    Allocation *allocation =
+    MovableBuffer *allocation =
         named ? allocation_used_here(finder, storage_of(named), use.place,
                                      !use.call && use.use == ARGUMENT_READ && !named->data)
               : NULL;
@@ -110,11 +110,12 @@ static void note_use(void *state, MemoryUse use) {
     allocation->starts_by_reading |= allocation->first_use == use.place && use.use == ARGUMENT_READ;
 }
 
-static void note_match(Finder *finder, const Buffer *match) {
+static void note_match(AllocationFinder *finder, const Buffer *match) {
     const Buffer *parent = match->region->access.buffer;
     for (size_t i = 0; i < match->region->access.indices.count; i++)
         expr_for_each_use(match->region->access.indices.items[i], note_use, finder);
-    Allocation *allocation = allocation_used_here(finder, storage_of(parent), match->region, false);
+    MovableBuffer *allocation =
+        allocation_used_here(finder, storage_of(parent), match->region, false);
     if (!allocation)
         return;
     BufferUse *use = parent == allocation->footprint.buffer
@@ -130,7 +131,7 @@ static const Expr *number_in(const Expr *row, size_t index) {
 }
 
 // A row is [position among the writes, axis, factor, offset].
-static void note_alignments(Finder *finder, const Block *block) {
+static void note_alignments(AllocationFinder *finder, const Block *block) {
     const Expr *rows = dict_get(block->annotations, TEXT("buffer_dim_align"));
     for (size_t i = 0; rows && rows->kind == EXPR_LIST && i < rows->items.count; i++) {
         const Expr *row = rows->items.items[i];
@@ -142,14 +143,14 @@ static void note_alignments(Finder *finder, const Block *block) {
             (size_t)position->integer >= block->writes.count)
             continue;
         const Buffer *buffer = block->writes.items[position->integer]->access.buffer;
-        Allocation *allocation = pointer_map_get(&finder->latest, buffer);
+        MovableBuffer *allocation = pointer_map_get(&finder->latest, buffer);
         if (allocation && (size_t)axis->integer + 1 < buffer->shape.count)
             allocation->alignments[axis->integer] = (Alignment){factor->integer, offset->integer};
     }
 }
 
-static bool diverges(const Finder *finder, const Expr *expr) {
-    const Origin *origin =
+static bool diverges(const AllocationFinder *finder, const Expr *expr) {
+    const VarOrigin *origin =
         expr->kind == EXPR_VAR ? pointer_map_get(finder->origins, expr->var) : NULL;
     if (origin)
         return origin->diverges || team_spans_axis(TEAM_BLOCK, origin->axis);
@@ -161,23 +162,24 @@ static bool diverges(const Finder *finder, const Expr *expr) {
            (expr->kind == EXPR_LOAD && expr->access.buffer->origin != BUFFER_PARAMETER);
 }
 
-static void set_origin(Finder *finder, const Var *var, Origin origin) {
+static void set_origin(AllocationFinder *finder, const Var *var, VarOrigin origin) {
     Arena *arena = &finder->context->arena;
     pointer_map_put(arena, finder->origins, var, arena_copy(arena, &origin, sizeof origin));
 }
 
-static void define_value(Finder *finder, const Var *var, const Expr *value) {
+static void define_value(AllocationFinder *finder, const Var *var, const Expr *value) {
     value = rewrite_expr(&finder->resolver, value);
     if (value && dtype_is_index(value->dtype) && dtype_is_index(type_dtype(var->type)) &&
         is_copyable(value))
         rewriter_replace_var(&finder->resolver, var,
                              fold_cast(finder->context, var->type.dtype, value));
     else
-        set_origin(finder, var,
-                   (Origin){finder->scope->depth, .diverges = !value || diverges(finder, value)});
+        set_origin(
+            finder, var,
+            (VarOrigin){finder->scope->depth, .diverges = !value || diverges(finder, value)});
 }
 
-static Nesting *enter(Finder *finder, const Stmt *owner) {
+static Nesting *enter(AllocationFinder *finder, const Stmt *owner) {
     const Nesting *outer = finder->scope;
     Nesting *scope = ARENA_NEW(&finder->context->arena, Nesting);
     *scope = (Nesting){outer, outer->depth + 1, owner, outer->kernel, .diverges = outer->diverges};
@@ -185,7 +187,7 @@ static Nesting *enter(Finder *finder, const Stmt *owner) {
     return scope;
 }
 
-static void count_threads(Finder *finder, Nesting *scope, ThreadBinding binding) {
+static void count_threads(AllocationFinder *finder, Nesting *scope, ThreadBinding binding) {
     Context *context = finder->context;
     const Stmt *stmt = scope->owner;
     const Var **thread = &finder->found.threads[thread_axis_number(binding.axis)];
@@ -199,10 +201,10 @@ static void count_threads(Finder *finder, Nesting *scope, ThreadBinding binding)
     if (binding.min)
         value = fold_add(context, value, rewrite_expr(&finder->resolver, binding.min));
     rewriter_replace_var(&finder->resolver, binding.var, value);
-    set_origin(finder, *thread, (Origin){scope->depth, binding.axis, .is_regular = true});
+    set_origin(finder, *thread, (VarOrigin){scope->depth, binding.axis, .is_regular = true});
 }
 
-static void count_iterations(Finder *finder, Nesting *scope) {
+static void count_iterations(AllocationFinder *finder, Nesting *scope) {
     const Stmt *stmt = scope->owner;
     ThreadBinding binding = {0};
     if (!stmt_thread_binding(stmt, &binding))
@@ -221,16 +223,16 @@ static void count_iterations(Finder *finder, Nesting *scope) {
     scope->diverges |= diverges(finder, scope->min) || diverges(finder, scope->extent);
     set_origin(
         finder, binding.var,
-        (Origin){scope->depth, binding.axis,
-                 scope->diverges || binding.axis.kind == THREAD_AXIS_VIRTUAL,
-                 !has_step && scope->min->kind == EXPR_INT && scope->extent->kind == EXPR_INT});
+        (VarOrigin){scope->depth, binding.axis,
+                    scope->diverges || binding.axis.kind == THREAD_AXIS_VIRTUAL,
+                    !has_step && scope->min->kind == EXPR_INT && scope->extent->kind == EXPR_INT});
     if (has_step && facts_bounds(finder->facts, stmt->loop.step).min <= 0)
         scope->counter = NULL;
 }
 
-static void walk_body(Finder *finder, StmtList body);
+static void walk_body(AllocationFinder *finder, StmtList body);
 
-static const Nesting *outside_reduction(Finder *finder, const Block *block) {
+static const Nesting *outside_reduction(AllocationFinder *finder, const Block *block) {
     const Nesting *outside = finder->scope;
     for (size_t i = 0; i < block->axis_count; i++) {
         if (block->axes[i].kind != AXIS_REDUCE)
@@ -243,7 +245,7 @@ static const Nesting *outside_reduction(Finder *finder, const Block *block) {
     return outside;
 }
 
-static void walk_block(Finder *finder, const Stmt *stmt) {
+static void walk_block(AllocationFinder *finder, const Stmt *stmt) {
     const Block *block = stmt->block;
     Nesting *scope = enter(finder, stmt);
     for (size_t i = 0; i < block->axis_count; i++)
@@ -265,7 +267,7 @@ static void walk_block(Finder *finder, const Stmt *stmt) {
     finder->scope = scope->outer;
 }
 
-static void walk_definition(Finder *finder, const Stmt *stmt) {
+static void walk_definition(AllocationFinder *finder, const Stmt *stmt) {
     const Buffer *buffer = stmt->definition.buffer;
     expr_for_each_use(buffer->data, note_use, finder);
     expr_for_each_use(buffer->elem_offset, note_use, finder);
@@ -276,7 +278,7 @@ static void walk_definition(Finder *finder, const Stmt *stmt) {
         define_buffer(finder, buffer, stmt);
 }
 
-static void walk_bodies(Finder *finder, const Stmt *stmt) {
+static void walk_bodies(AllocationFinder *finder, const Stmt *stmt) {
     const Bodies bodies = stmt_bodies(stmt);
     for (size_t i = 0; i < bodies.count; i++) {
         Nesting *scope = enter(finder, stmt);
@@ -297,14 +299,15 @@ static void walk_bodies(Finder *finder, const Stmt *stmt) {
     }
 }
 
-static void walk_body(Finder *finder, StmtList body) {
+static void walk_body(AllocationFinder *finder, StmtList body) {
     for (size_t i = 0; i < body.count; i++) {
         const Stmt *stmt = body.items[i];
         stmt_for_each_use(stmt, note_use, finder);
         if (stmt->kind == STMT_BIND)
             define_value(finder, stmt->bind.var, stmt->bind.value);
         for (size_t j = 0; stmt->kind == STMT_SCOPE_IDS && j < stmt->scope_ids.vars.count; j++)
-            set_origin(finder, stmt->scope_ids.vars.items[j], (Origin){SIZE_MAX, .diverges = true});
+            set_origin(finder, stmt->scope_ids.vars.items[j],
+                       (VarOrigin){SIZE_MAX, .diverges = true});
         if (stmt->kind == STMT_ATTR) {
             expr_for_each_use(stmt->attr.node, note_use, finder);
             expr_for_each_use(stmt->attr.value, note_use, finder);
@@ -318,13 +321,13 @@ static void walk_body(Finder *finder, StmtList body) {
     }
 }
 
-Allocations find_allocations(Context *context, const Function *function) {
-    Finder finder = {context,
-                     facts_new(context),
-                     function->s_tir,
-                     .origins = ARENA_NEW(&context->arena, PointerMap),
-                     .resolver = {.context = context},
-                     .scope = ARENA_NEW(&context->arena, Nesting)};
+MovableBuffers find_allocations(Context *context, const Function *function) {
+    AllocationFinder finder = {context,
+                               facts_new(context),
+                               function->s_tir,
+                               .origins = ARENA_NEW(&context->arena, PointerMap),
+                               .resolver = {.context = context},
+                               .scope = ARENA_NEW(&context->arena, Nesting)};
     facts_add_parameters(finder.facts, function->parameters);
     walk_body(&finder, function->body);
     return finder.found;

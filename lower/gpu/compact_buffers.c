@@ -8,22 +8,22 @@
 #include "lower/gpu/kernel.h"
 #include "lower/passes.h"
 
-// What becomes of an Allocation. The index on axis i becomes (index - base - range.min) / step.
-typedef struct Placement Placement;
-struct Placement {
-    const Allocation *allocation;
+// What becomes of an MovableBuffer. The index on axis i becomes (index - base - range.min) / step.
+typedef struct NewPlace NewPlace;
+struct NewPlace {
+    const MovableBuffer *allocation;
     const Buffer *buffer;
-    const Side *box; // NULL if the buffer is as it was
-    Placement *next; // in the same place
+    const BoxSide *box; // NULL if the buffer is as it was
+    NewPlace *next;     // in the same place
 };
 
 typedef struct {
     Rewriter rewriter;
-    Allocations found;
-    PointerMap places;    // a Stmt to the Placements that it makes, or that go first in its body
-    PointerMap moved;     // the set of the buffers that have a Placement
-    PointerMap current;   // Buffer to its Placement that is in scope
-    Rewriter threads;     // sends each of Allocations.threads to the thread's number here
+    MovableBuffers found;
+    PointerMap places;    // a Stmt to the NewPlaces that it makes, or that go first in its body
+    PointerMap moved;     // the set of the buffers that have a NewPlace
+    PointerMap current;   // Buffer to its NewPlace that is in scope
+    Rewriter threads;     // sends each of MovableBuffers.threads to the thread's number here
     PointerMap arguments; // a scalar Buffer of the host's to its value, while in a kernel
     bool is_in_kernel;
 } Compactor;
@@ -33,7 +33,7 @@ static bool is_loop(const Stmt *stmt) {
 }
 
 // `body` is that of a loop, and holds every use.
-static bool can_enter(const Allocation *allocation, const Nesting *body) {
+static bool can_enter(const MovableBuffer *allocation, const Nesting *body) {
     const Stmt *loop = body->owner;
     const bool is_global = scope_team(allocation->footprint.buffer->scope) == TEAM_GRID;
     if ((is_global && body->kernel) || allocation->is_argument)
@@ -47,7 +47,7 @@ static bool can_enter(const Allocation *allocation, const Nesting *body) {
 }
 
 // Goes down from the home towards `scope`, and returns false once a loop is in the way.
-static bool descend(const Allocation *allocation, const Nesting *scope, const Nesting **place) {
+static bool descend(const MovableBuffer *allocation, const Nesting *scope, const Nesting **place) {
     if (scope->depth <= allocation->home->depth)
         return true;
     if (!descend(allocation, scope->outer, place))
@@ -61,7 +61,7 @@ static bool descend(const Allocation *allocation, const Nesting *scope, const Ne
 }
 
 // Returns the new extent, and leaves in the side what is to be taken from an index.
-static const Expr *fit_side(Context *context, Side *side, const Expr *extent, bool may_skip) {
+static const Expr *fit_side(Context *context, BoxSide *side, const Expr *extent, bool may_skip) {
     if (side->base.count == 0 && side->step <= 1)
         side->range = bounds_intersect(
             side->range, (Bounds){0, extent->kind == EXPR_INT ? extent->integer - 1 : INT64_MAX});
@@ -73,7 +73,7 @@ static const Expr *fit_side(Context *context, Side *side, const Expr *extent, bo
     const int64_t count = is_bounded ? (range.max - range.min) / side->step + 1 : INT32_MAX;
     if (count > 0 && count < (extent->kind == EXPR_INT ? extent->integer : INT32_MAX))
         return fold_constant(context, extent->dtype, count);
-    *side = (Side){.step = 1};
+    *side = (BoxSide){.step = 1};
     return extent;
 }
 
@@ -97,17 +97,17 @@ static ExprList aligned_strides(Context *context, ExprList shape, const Alignmen
     return is_padded ? (ExprList){strides, shape.count} : (ExprList){0};
 }
 
-static bool has_only_elements(const Footprint *footprint) {
+static bool has_only_elements(const BufferFootprint *footprint) {
     for (size_t i = 0; i < footprint->uses.count; i++)
         if (footprint->uses.items[i]->access->kind != EXPR_LOAD)
             return false;
     return true;
 }
 
-static void shrink(Context *context, Placement *placement, const Nesting *place) {
-    const Allocation *allocation = placement->allocation;
+static void shrink(Context *context, NewPlace *placement, const Nesting *place) {
+    const MovableBuffer *allocation = placement->allocation;
     Buffer fields = *placement->buffer;
-    Side *box = footprint_box(&allocation->footprint, place);
+    BoxSide *box = footprint_box(&allocation->footprint, place);
     const Expr **shape = ARENA_ARRAY(&context->arena, const Expr *, fields.shape.count);
     const bool may_skip = has_only_elements(&allocation->footprint);
     for (size_t axis = 0; axis < fields.shape.count; axis++)
@@ -121,7 +121,7 @@ static void shrink(Context *context, Placement *placement, const Nesting *place)
     placement->box = box;
 }
 
-static void place_allocation(Compactor *compactor, const Allocation *allocation) {
+static void place_allocation(Compactor *compactor, const MovableBuffer *allocation) {
     Context *context = compactor->rewriter.context;
     const Buffer *buffer = allocation->footprint.buffer;
     const bool is_global = scope_team(buffer->scope) == TEAM_GRID;
@@ -133,16 +133,18 @@ static void place_allocation(Compactor *compactor, const Allocation *allocation)
                      "but memory in scope '%.*s' lasts for one launch",
                      TEXT_ARGS(buffer->name), TEXT_ARGS(buffer->scope));
     const Nesting *place = allocation->home;
-    descend(allocation, allocation->common, &place);
-    Placement *placement = ARENA_NEW(&context->arena, Placement);
-    *placement = (Placement){allocation, .buffer = buffer};
-    if (!allocation->is_pinned)
+    const bool stays = allocation->definition && !allocation->common->kernel;
+    if (!stays)
+        descend(allocation, allocation->common, &place);
+    NewPlace *placement = ARENA_NEW(&context->arena, NewPlace);
+    *placement = (NewPlace){allocation, .buffer = buffer};
+    if (!allocation->is_pinned && !stays)
         shrink(context, placement, place);
     const Stmt *owner =
         place == allocation->home && allocation->definition ? allocation->definition : place->owner;
-    Placement **last = pointer_map_get(&compactor->places, owner);
+    NewPlace **last = pointer_map_get(&compactor->places, owner);
     if (!last) {
-        last = ARENA_NEW(&context->arena, Placement *);
+        last = ARENA_NEW(&context->arena, NewPlace *);
         pointer_map_put(&context->arena, &compactor->places, owner, last);
     }
     while (*last)
@@ -151,7 +153,7 @@ static void place_allocation(Compactor *compactor, const Allocation *allocation)
     set_add(context, &compactor->moved, buffer);
 }
 
-static const Expr *shifted(Compactor *compactor, const Side *side, const Expr *index) {
+static const Expr *shifted(Compactor *compactor, const BoxSide *side, const Expr *index) {
     Context *context = compactor->rewriter.context;
     const DType dtype = dtype_element(index->dtype);
     if (side->base.count == 0 && side->range.min == 0 && side->step == 1)
@@ -173,14 +175,14 @@ static const Expr *compact_expr(Rewriter *rewriter, const Expr *expr) {
     if (expr->kind == EXPR_LOAD && compactor->is_in_kernel &&
         set_has(&compactor->arguments, expr->access.buffer))
         return pointer_map_get(&compactor->arguments, expr->access.buffer);
-    const Placement *placement =
+    const NewPlace *placement =
         expr->kind == EXPR_LOAD ? pointer_map_get(&compactor->current, expr->access.buffer) : NULL;
     if (!placement || !placement->box)
         return rewrite_expr_parts(rewriter, expr);
     const ExprList before = rewrite_exprs(rewriter, expr->access.indices);
     const Expr **after = ARENA_ARRAY(&context->arena, const Expr *, before.count);
     for (size_t i = 0; i < before.count; i++) {
-        const Side *side = &placement->box[i];
+        const BoxSide *side = &placement->box[i];
         const bool is_only = expr_is_int(placement->buffer->shape.items[i], 1) &&
                              before.items[i]->dtype.lanes == 1 && !before.items[i]->has_effect;
         after[i] = is_only ? fold_constant(context, before.items[i]->dtype, 0)
@@ -193,7 +195,7 @@ static const Expr *compact_expr(Rewriter *rewriter, const Expr *expr) {
 static const Buffer *compact_match(Rewriter *rewriter, const Buffer *buffer) {
     Compactor *compactor = (Compactor *)rewriter;
     Context *context = rewriter->context;
-    const Placement *placement =
+    const NewPlace *placement =
         buffer->region ? pointer_map_get(&compactor->current, buffer->region->access.buffer) : NULL;
     if (!placement || !placement->box)
         return rewrite_buffer_fields(rewriter, buffer);
@@ -219,7 +221,7 @@ static ExprList updated_regions(Compactor *compactor, ExprList regions) {
     ExprVector kept = {0};
     for (size_t i = 0; i < regions.count; i++) {
         const Expr *region = regions.items[i];
-        const Placement *placement = pointer_map_get(&compactor->current, region->access.buffer);
+        const NewPlace *placement = pointer_map_get(&compactor->current, region->access.buffer);
         if (placement && placement->box)
             region = buffer_whole_region(context, placement->buffer);
         else if (!placement && set_has(&compactor->moved, region->access.buffer))
@@ -229,7 +231,7 @@ static ExprList updated_regions(Compactor *compactor, ExprList regions) {
     return LIST_OF(ExprList, kept);
 }
 
-static const Stmt *updated_block(Compactor *compactor, const Stmt *stmt, const Placement *placed) {
+static const Stmt *updated_block(Compactor *compactor, const Stmt *stmt, const NewPlace *placed) {
     Context *context = compactor->rewriter.context;
     Block block = *stmt->block;
     VECTOR(const Buffer *) allocated = {0};
@@ -244,7 +246,7 @@ static const Stmt *updated_block(Compactor *compactor, const Stmt *stmt, const P
     return stmt_block(context, &block);
 }
 
-static void append_allocations(Context *context, StmtVector *out, const Placement *placed) {
+static void append_allocations(Context *context, StmtVector *out, const NewPlace *placed) {
     for (; placed; placed = placed->next) {
         const Stmt *definition = placed->allocation->definition;
         append_stmt(context, out,
@@ -254,7 +256,7 @@ static void append_allocations(Context *context, StmtVector *out, const Placemen
     }
 }
 
-static void set_current(Compactor *compactor, const Placement *placed, bool is_in_scope) {
+static void set_current(Compactor *compactor, const NewPlace *placed, bool is_in_scope) {
     for (; placed; placed = placed->next)
         pointer_map_put(&compactor->rewriter.context->arena, &compactor->current,
                         placed->allocation->footprint.buffer, is_in_scope ? placed : NULL);
@@ -282,7 +284,7 @@ static const Var *number_threads(Compactor *compactor, const Stmt *stmt, const E
 static void bind_arguments(Compactor *compactor, const Stmt *kernel, StmtVector *out) {
     Context *context = compactor->rewriter.context;
     for (size_t i = 0; i < compactor->found.allocations.count; i++) {
-        const Allocation *allocation = compactor->found.allocations.items[i];
+        const MovableBuffer *allocation = compactor->found.allocations.items[i];
         const Buffer *buffer = allocation->footprint.buffer;
         PointerMap only = {0};
         if (!allocation->is_argument)
@@ -300,8 +302,8 @@ static void bind_arguments(Compactor *compactor, const Stmt *kernel, StmtVector 
 static void compact_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     Compactor *compactor = (Compactor *)rewriter;
     Context *context = rewriter->context;
-    Placement *const *first = pointer_map_get(&compactor->places, stmt);
-    const Placement *placed = first ? *first : NULL;
+    NewPlace *const *first = pointer_map_get(&compactor->places, stmt);
+    const NewPlace *placed = first ? *first : NULL;
     set_current(compactor, placed, true);
     if (stmt->kind == STMT_BUFFER && set_has(&compactor->moved, stmt->definition.buffer)) {
         append_allocations(context, out, placed);

@@ -23,10 +23,10 @@ typedef struct {
     const Region *region;
     Sides sides;
     Affine value;
-} Meaning;
+} Translation;
 
 struct Prover {
-    const Kernel *kernel;
+    const KernelAccesses *kernel;
     size_t questions;
 
     // Of the question in hand.
@@ -38,20 +38,20 @@ struct Prover {
     bool is_in_address;
     int let_depth;
     size_t meaning_count, exclusion_count;
-    Meaning meanings[MOST_MEANINGS];
+    Translation meanings[MOST_MEANINGS];
     Affine
         exclusions[MOST_EXCLUSIONS + 1]; // sums that are not 0; the last is the threads' difference
     Row rows[MOST_ROWS];
 };
 
-Prover *prover_new(const Kernel *kernel) {
+Prover *prover_new(const KernelAccesses *kernel) {
     Prover *prover = ARENA_ARRAY(&kernel->context->arena, Prover, 1);
     prover->kernel = kernel;
     prover->questions = 0;
     return prover;
 }
 
-static const Binder *binder_of(const Kernel *kernel, const Expr *expr) {
+static const VarSource *binder_of(const KernelAccesses *kernel, const Expr *expr) {
     return expr->kind == EXPR_VAR ? pointer_map_get(&kernel->binders, expr->var) : NULL;
 }
 
@@ -67,7 +67,7 @@ static bool turn_is_common(const Prover *prover, const Region *region) {
 }
 
 // Whether it gives one thread the same each time that it is evaluated with the same variables.
-static bool is_steady(const Kernel *kernel, const Expr *expr) {
+static bool is_steady(const KernelAccesses *kernel, const Expr *expr) {
     if (!expr->uses_buffer || expr->has_effect)
         return !expr->has_effect;
     const ExprList operands = expr_operands(expr);
@@ -79,7 +79,7 @@ static bool is_steady(const Kernel *kernel, const Expr *expr) {
 
 // Whether both threads have the same values for its variables.
 static bool is_common(const Prover *prover, const Expr *expr) {
-    const Binder *binder = binder_of(prover->kernel, expr);
+    const VarSource *binder = binder_of(prover->kernel, expr);
     if (binder && expr_diverges(&prover->kernel->divergence, expr))
         return false;
     if (binder && !binder->value)
@@ -95,7 +95,7 @@ static bool is_common(const Prover *prover, const Expr *expr) {
 
 static bool recall(const Prover *prover, const Expr *expr, const Region *region, Affine *value) {
     for (size_t i = 0; i < prover->meaning_count; i++) {
-        const Meaning *meaning = &prover->meanings[i];
+        const Translation *meaning = &prover->meanings[i];
         if (meaning->region == region && meaning->sides != !prover->side &&
             (region || (meaning->expr->size == expr->size && expr_same(meaning->expr, expr)))) {
             *value = meaning->value;
@@ -105,7 +105,7 @@ static bool recall(const Prover *prover, const Expr *expr, const Region *region,
     return false;
 }
 
-static void remember(Prover *prover, Meaning meaning) {
+static void remember(Prover *prover, Translation meaning) {
     prover->system.is_too_large |= prover->meaning_count == MOST_MEANINGS;
     if (!prover->system.is_too_large)
         prover->meanings[prover->meaning_count++] = meaning;
@@ -125,8 +125,9 @@ static Affine turn_of(Prover *prover, const Region *region) {
     if (recall(prover, NULL, region, &turn))
         return turn;
     system_add_unknown(system, &turn);
-    remember(prover, (Meaning){NULL, region,
-                               turn_is_common(prover, region) ? BOTH_SIDES : prover->side, turn});
+    remember(prover,
+             (Translation){NULL, region, turn_is_common(prover, region) ? BOTH_SIDES : prover->side,
+                           turn});
     if (!region->step && region->extent && region->extent->kind == EXPR_INT) {
         system_require(system, &turn, (Bounds){0, region->extent->integer - 1});
         return turn;
@@ -158,7 +159,7 @@ static void enter_region(Facts *facts, const Region *region, bool with_condition
         facts_add_condition(facts, region->condition, region->holds);
 }
 
-static const Access *current_access(const Prover *prover) {
+static const SharedAccess *current_access(const Prover *prover) {
     return prover->side == FIRST_SIDE ? prover->encounter.first : prover->encounter.second;
 }
 
@@ -216,13 +217,14 @@ static Affine divide(Prover *prover, const Expr *expr, int64_t divisor) {
     if (is_new)
         system_require(system, &remainder, (Bounds){0, divisor - 1});
     if (is_new && key != expr && is_steady(prover->kernel, key))
-        remember(prover, (Meaning){key, NULL, is_common(prover, key) ? BOTH_SIDES : prover->side,
-                                   quotient});
+        remember(
+            prover,
+            (Translation){key, NULL, is_common(prover, key) ? BOTH_SIDES : prover->side, quotient});
     return expr->kind == EXPR_FLOOR_MOD || expr->kind == EXPR_BIT_AND ? remainder : quotient;
 }
 
 static Affine value_of_atom(Prover *prover, const Expr *atom) {
-    const Binder *binder = binder_of(prover->kernel, atom);
+    const VarSource *binder = binder_of(prover->kernel, atom);
     const Expr *step = binder && !binder->value ? binder->region->step : NULL;
     Affine value;
     affine_set(&value, 0);
@@ -251,8 +253,9 @@ static void add_atom(Prover *prover, Affine *sum, const Expr *atom, int64_t scal
     if (!recall(prover, atom, NULL, &value)) {
         value = value_of_atom(prover, atom);
         if (is_steady(prover->kernel, atom))
-            remember(prover, (Meaning){atom, NULL,
-                                       is_common(prover, atom) ? BOTH_SIDES : prover->side, value});
+            remember(prover,
+                     (Translation){atom, NULL, is_common(prover, atom) ? BOTH_SIDES : prover->side,
+                                   value});
     }
     affine_add(&prover->system, sum, &value, scale);
 }
@@ -287,7 +290,9 @@ static void require_comparison(Prover *prover, const Expr *comparison, bool hold
 
 static void require_condition(Prover *prover, const Expr *condition, bool holds) {
     condition = condition_without_hint(condition);
-    if (condition->kind == EXPR_NOT) {
+    if (condition->dtype.code != DTYPE_BOOL || condition->dtype.lanes != 1) {
+        prover->is_exact = false;
+    } else if (condition->kind == EXPR_NOT) {
         require_condition(prover, condition->operand, !holds);
     } else if (condition->kind == (holds ? EXPR_AND : EXPR_OR)) {
         require_condition(prover, condition->binary.left, holds);
@@ -296,12 +301,16 @@ static void require_condition(Prover *prover, const Expr *condition, bool holds)
                dtype_is_integer(condition->binary.left->dtype)) {
         require_comparison(prover, condition, holds);
     } else {
+        Affine truth;
+        affine_set(&truth, 0);
+        add_atom(prover, &truth, condition, 1);
+        system_require(&prover->system, &truth, bounds_exactly(holds));
         prover->is_exact = false;
     }
 }
 
 // The factors of a product that no variable of the kernel changes.
-static void add_sizes(const Kernel *kernel, const Expr *product, ExprVector *sizes) {
+static void add_sizes(const KernelAccesses *kernel, const Expr *product, ExprVector *sizes) {
     if (product->kind == EXPR_MUL) {
         add_sizes(kernel, product->binary.left, sizes);
         add_sizes(kernel, product->binary.right, sizes);
@@ -313,7 +322,7 @@ static void add_sizes(const Kernel *kernel, const Expr *product, ExprVector *siz
 
 // Splits off the lowest digit, if the facts show the rest of the index to be a multiple of a
 // stride.
-static bool split_digit(const Kernel *kernel, const Expr **index, ExprVector *digits,
+static bool split_digit(const KernelAccesses *kernel, const Expr **index, ExprVector *digits,
                         ExprVector *strides) {
     Context *context = kernel->context;
     const Linear linear = linear_of(context, *index);
@@ -351,7 +360,7 @@ static bool has_product(const Expr *expr) {
            has_product(left) || has_product(right);
 }
 
-static void split_index(const Kernel *kernel, Access *access) {
+static void split_index(const KernelAccesses *kernel, SharedAccess *access) {
     enum { MOST_DIGITS = 6 };
     ExprVector digits = {0}, strides = {0};
     const Expr *index = access->index;
@@ -381,7 +390,7 @@ static void require_overlap(Prover *prover, const Expr *first, const Expr *secon
 }
 
 static void require_same_element(Prover *prover) {
-    Access *first = prover->encounter.first, *second = prover->encounter.second;
+    SharedAccess *first = prover->encounter.first, *second = prover->encounter.second;
     prover->is_exact &= first->index && second->index;
     if (!first->index || !second->index)
         return;

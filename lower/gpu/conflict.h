@@ -19,7 +19,7 @@ typedef enum {
 } Across;
 
 typedef struct {
-    Access *first, *second;
+    SharedAccess *first, *second;
     Across across;
     const Region *loop; // for the next or a later turn
     const Region *axis; // the one launch along which the threads are to differ; NULL for any
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct Prover Prover;
 
 // It serves one kernel.
-Prover *prover_new(const Kernel *kernel);
+Prover *prover_new(const KernelAccesses *kernel);
 
 Conflict find_conflict(Prover *prover, Encounter encounter);
 

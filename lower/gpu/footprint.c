@@ -18,14 +18,14 @@ const Nesting *common_scope(const Nesting *a, const Nesting *b) {
     return a;
 }
 
-static const Origin *origin_of(const Footprint *footprint, const Expr *expr) {
+static const VarOrigin *origin_of(const BufferFootprint *footprint, const Expr *expr) {
     return expr->kind == EXPR_VAR ? pointer_map_get(footprint->origins, expr->var) : NULL;
 }
 
-static bool moves(const Footprint *footprint, const Expr *expr, size_t depth) {
+static bool moves(const BufferFootprint *footprint, const Expr *expr, size_t depth) {
     if (expr->uses_buffer || expr->has_effect || expr->kind == EXPR_LET)
         return true;
-    const Origin *origin = origin_of(footprint, expr);
+    const VarOrigin *origin = origin_of(footprint, expr);
     if (origin) {
         const Team team = scope_team(footprint->buffer->scope);
         const bool is_fragment = team == TEAM_WARP && !text_is(footprint->buffer->scope, "warp");
@@ -60,8 +60,8 @@ static bool is_digit(const Expr *atom) {
 
 // A quotient of both kinds of term, (s + m) // c, is s // c and a small (s % c + m) // c that
 // moves.
-static void split_index(const Footprint *footprint, const Expr *index, int64_t scale, size_t depth,
-                        Side *side) {
+static void split_index(const BufferFootprint *footprint, const Expr *index, int64_t scale,
+                        size_t depth, BoxSide *side) {
     Context *context = footprint->context;
     const Linear linear = linear_of(context, index);
     side->moving.constant += linear.constant * scale;
@@ -69,7 +69,7 @@ static void split_index(const Footprint *footprint, const Expr *index, int64_t s
         const Expr *atom = linear.items[i].atom;
         const int64_t coefficient = linear.items[i].coefficient * scale;
         const bool is_moving = moves(footprint, atom, depth);
-        Side inner = {0};
+        BoxSide inner = {0};
         if (is_moving && atom->kind == EXPR_FLOOR_DIV && is_digit(atom))
             split_index(footprint, atom->binary.left, 1, depth, &inner);
         if (inner.base.count > 0) {
@@ -93,26 +93,26 @@ typedef struct {
     const Expr *start;
     Bounds reach;
     int64_t step;
-} Stretch;
+} IndexRun;
 
-static Stretch stretch_of(Facts *facts, const Expr *index) {
+static IndexRun stretch_of(Facts *facts, const Expr *index) {
     if (index->kind == EXPR_RANGE) {
         const int64_t extent = facts_bounds(facts, index->range.extent).max;
-        return (Stretch){
+        return (IndexRun){
             index->range.min, {0, extent == INT64_MAX ? extent : extent - 1}, extent > 1};
     }
     if (index->kind == EXPR_RAMP && index->ramp.stride->kind == EXPR_INT &&
         index->dtype.lanes > 0) {
         const int64_t stride = index->ramp.stride->integer;
         const Bounds lanes = {0, index->dtype.lanes - 1};
-        return (Stretch){index->ramp.base, bounds_add_scaled(bounds_exactly(0), lanes, stride), 1};
+        return (IndexRun){index->ramp.base, bounds_add_scaled(bounds_exactly(0), lanes, stride), 1};
     }
-    return (Stretch){index->kind == EXPR_BROADCAST ? index->operand : index, {0, 0}, 0};
+    return (IndexRun){index->kind == EXPR_BROADCAST ? index->operand : index, {0, 0}, 0};
 }
 
 // The facts are those of the use's loops and conditions.
-static void bound_side(const Footprint *footprint, const Expr *index, Side *side) {
-    const Stretch stretch = stretch_of(footprint->facts, index);
+static void bound_side(const BufferFootprint *footprint, const Expr *index, BoxSide *side) {
+    const IndexRun stretch = stretch_of(footprint->facts, index);
     side->step = stretch.step;
     for (size_t i = 0; i < side->moving.count; i++)
         side->step = common_divisor(side->step, side->moving.items[i].coefficient);
@@ -127,7 +127,7 @@ static void bound_side(const Footprint *footprint, const Expr *index, Side *side
 }
 
 // Makes the terms of the base that `common` lacks move.
-static void keep_common_base(Context *context, Side *side, const Linear *common) {
+static void keep_common_base(Context *context, BoxSide *side, const Linear *common) {
     const Linear base = side->base;
     side->base = *common;
     side->moving.constant += base.constant;
@@ -137,11 +137,12 @@ static void keep_common_base(Context *context, Side *side, const Linear *common)
 }
 
 // With `common`, the box has its bases.
-static Side *box_of(const Footprint *footprint, BufferUse *use, size_t depth, const Side *common) {
+static BoxSide *box_of(const BufferFootprint *footprint, BufferUse *use, size_t depth,
+                       const BoxSide *common) {
     Context *context = footprint->context;
     Facts *facts = footprint->facts;
     const ExprList indices = use->access->access.indices;
-    Side *box = arena_zeroed(&context->arena, indices.count * sizeof *box);
+    BoxSide *box = arena_zeroed(&context->arena, indices.count * sizeof *box);
     const FactsMark mark = facts_mark(facts);
     enter_loops(facts, use->scope);
     if (!use->starts) {
@@ -163,7 +164,7 @@ static Side *box_of(const Footprint *footprint, BufferUse *use, size_t depth, co
 }
 
 // Returns whether the bases differed.
-static bool join_sides(Context *context, Side *all, const Side *side) {
+static bool join_sides(Context *context, BoxSide *all, const BoxSide *side) {
     const bool differs = !linear_same_terms(&all->base, &side->base);
     Linear common = {0};
     for (size_t i = 0; i < all->base.count && differs; i++)
@@ -179,29 +180,29 @@ static bool join_sides(Context *context, Side *all, const Side *side) {
     return differs;
 }
 
-static Side *joined_box(const Footprint *footprint, size_t depth, const Side *common) {
-    Side *all = box_of(footprint, footprint->uses.items[0], depth, common);
+static BoxSide *joined_box(const BufferFootprint *footprint, size_t depth, const BoxSide *common) {
+    BoxSide *all = box_of(footprint, footprint->uses.items[0], depth, common);
     bool bases_differ = false;
     for (size_t i = 1; i < footprint->uses.count; i++) {
         if (footprint->uses.items[i]->scope == footprint->uses.items[i - 1]->scope &&
             expr_same(footprint->uses.items[i]->access, footprint->uses.items[i - 1]->access))
             continue;
-        const Side *box = box_of(footprint, footprint->uses.items[i], depth, common);
+        const BoxSide *box = box_of(footprint, footprint->uses.items[i], depth, common);
         for (size_t axis = 0; axis < footprint->buffer->shape.count; axis++)
             bases_differ |= join_sides(footprint->context, &all[axis], &box[axis]);
     }
     return bases_differ ? joined_box(footprint, depth, all) : all;
 }
 
-Side *footprint_box(const Footprint *footprint, const Nesting *scope) {
+BoxSide *footprint_box(const BufferFootprint *footprint, const Nesting *scope) {
     return joined_box(footprint, scope->depth, NULL);
 }
 
 // Whether each iteration has a slab of the buffer to itself.
-static bool iterations_are_apart(const Footprint *footprint, const Nesting *body) {
-    const Side *box = body->counter ? footprint_box(footprint, body) : NULL;
+static bool iterations_are_apart(const BufferFootprint *footprint, const Nesting *body) {
+    const BoxSide *box = body->counter ? footprint_box(footprint, body) : NULL;
     for (size_t axis = 0; box && axis < footprint->buffer->shape.count; axis++) {
-        const Side *side = &box[axis];
+        const BoxSide *side = &box[axis];
         int64_t stride = 0;
         size_t changing = 0;
         for (size_t i = 0; i < side->base.count; i++) {
@@ -217,11 +218,11 @@ static bool iterations_are_apart(const Footprint *footprint, const Nesting *body
     return false;
 }
 
-static bool is_dense(const Footprint *footprint, const Linear *moving, int64_t reach);
+static bool is_dense(const BufferFootprint *footprint, const Linear *moving, int64_t reach);
 
-static bool atom_is_dense(const Footprint *footprint, const Expr *atom) {
+static bool atom_is_dense(const BufferFootprint *footprint, const Expr *atom) {
     if (!is_digit(atom)) {
-        const Origin *origin = origin_of(footprint, atom);
+        const VarOrigin *origin = origin_of(footprint, atom);
         return origin && origin->is_regular;
     }
     const Linear inner = linear_of(footprint->context, atom->binary.left);
@@ -231,7 +232,7 @@ static bool atom_is_dense(const Footprint *footprint, const Expr *atom) {
 
 // Whether the values of the terms leave no gap wider than `reach`. The smallest term that is left
 // must each time be within reach of those before it.
-static bool is_dense(const Footprint *footprint, const Linear *moving, int64_t reach) {
+static bool is_dense(const BufferFootprint *footprint, const Linear *moving, int64_t reach) {
     enum { MOST_TERMS = 64 };
     uint64_t taken = 0;
     for (size_t round = 0; round < moving->count; round++) {
@@ -253,7 +254,7 @@ static bool is_dense(const Footprint *footprint, const Linear *moving, int64_t r
 
 // The question whether a write, each time that a scope runs, comes first and covers a read.
 typedef struct {
-    const Footprint *footprint;
+    const BufferFootprint *footprint;
     BufferUse *write;
     size_t outside; // the depth round the loop in question
     size_t depth;   // of the scope
@@ -261,7 +262,7 @@ typedef struct {
 
 // Whether it changes from one time that the scope runs to another.
 static bool changes(const Cover *cover, const Expr *expr) {
-    const Origin *origin = origin_of(cover->footprint, expr);
+    const VarOrigin *origin = origin_of(cover->footprint, expr);
     if (origin)
         return !thread_axis_is_launched(origin->axis) && origin->depth > cover->outside &&
                (origin->depth <= cover->depth || !origin->is_regular);
@@ -292,7 +293,7 @@ static bool keeps_box(const Cover *cover, const Expr *condition) {
     const Expr *left = condition->binary.left, *right = condition->binary.right;
     if (condition->kind == EXPR_AND)
         return keeps_box(cover, left) && keeps_box(cover, right);
-    const Origin *origin = origin_of(cover->footprint, left);
+    const VarOrigin *origin = origin_of(cover->footprint, left);
     if (condition->kind == EXPR_EQ || condition->kind == EXPR_NE)
         return condition->kind == EXPR_EQ && origin && thread_axis_is_launched(origin->axis) &&
                right->kind == EXPR_INT;
@@ -312,11 +313,12 @@ static bool writes_whole_axis(const Cover *cover, size_t axis) {
     return false;
 }
 
-static bool side_covers(const Cover *cover, size_t axis, const Side *write, const Side *read) {
+static bool side_covers(const Cover *cover, size_t axis, const BoxSide *write,
+                        const BoxSide *read) {
     if (writes_whole_axis(cover, axis))
         return true;
     const int64_t step = write->step > 0 ? write->step : 1;
-    const Stretch stretch =
+    const IndexRun stretch =
         stretch_of(cover->footprint->facts, cover->write->access->access.indices.items[axis]);
     return bounds_are_finite(write->range) && bounds_are_finite(stretch.reach) &&
            linear_same_terms(&write->base, &read->base) && write->range.min <= read->range.min &&
@@ -326,7 +328,7 @@ static bool side_covers(const Cover *cover, size_t axis, const Side *write, cons
 }
 
 // A counter that moves two axes at once writes a diagonal.
-static bool axes_are_independent(const Side *box, size_t rank) {
+static bool axes_are_independent(const BoxSide *box, size_t rank) {
     for (size_t axis = 0; axis < rank; axis++)
         for (size_t other = 0; other < axis; other++)
             for (size_t i = 0; i < box[axis].moving.count; i++)
@@ -346,7 +348,7 @@ static bool always_runs(const Cover *cover, const Nesting *common) {
     return !stmt_has(common->owner, stmt_is_jump);
 }
 
-static bool covers(const Footprint *footprint, BufferUse *write, BufferUse *read,
+static bool covers(const BufferFootprint *footprint, BufferUse *write, BufferUse *read,
                    const Nesting *body) {
     const Nesting *common = common_scope(write->scope, read->scope);
     const Nesting *start = write->scope;
@@ -356,8 +358,8 @@ static bool covers(const Footprint *footprint, BufferUse *write, BufferUse *read
     if (level->depth < body->depth)
         return false;
     const Cover cover = {footprint, write, body->depth - 1, level->depth};
-    const Side *written = box_of(footprint, write, common->depth, NULL);
-    const Side *wanted = box_of(footprint, read, common->depth, NULL);
+    const BoxSide *written = box_of(footprint, write, common->depth, NULL);
+    const BoxSide *wanted = box_of(footprint, read, common->depth, NULL);
     const size_t rank = footprint->buffer->shape.count;
     const FactsMark mark = facts_mark(footprint->facts);
     enter_loops(footprint->facts, write->scope);
@@ -368,7 +370,7 @@ static bool covers(const Footprint *footprint, BufferUse *write, BufferUse *read
     return is_covered;
 }
 
-static bool reads_are_covered(const Footprint *footprint, const Nesting *body) {
+static bool reads_are_covered(const BufferFootprint *footprint, const Nesting *body) {
     enum { MOST_TRIES = 8 };
     BufferUse *const *uses = footprint->uses.items;
     for (size_t i = 0; i < footprint->uses.count; i++) {
@@ -383,6 +385,6 @@ static bool reads_are_covered(const Footprint *footprint, const Nesting *body) {
     return true;
 }
 
-bool footprint_stays_in_iteration(const Footprint *footprint, const Nesting *body) {
+bool footprint_stays_in_iteration(const BufferFootprint *footprint, const Nesting *body) {
     return reads_are_covered(footprint, body) || iterations_are_apart(footprint, body);
 }

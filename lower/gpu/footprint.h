@@ -37,7 +37,7 @@ typedef struct {
     ThreadAxis axis;
     bool diverges;   // it is no thread's number, but may differ between the threads of a block
     bool is_regular; // it counts through a constant range, in steps of 1
-} Origin;
+} VarOrigin;
 
 typedef struct {
     const Nesting *scope;
@@ -52,10 +52,10 @@ typedef VECTOR(BufferUse *) UseVector;
 typedef struct {
     Context *context;
     Facts *facts;
-    const PointerMap *origins; // Var to Origin
+    const PointerMap *origins; // Var to VarOrigin
     const Buffer *buffer;
     UseVector uses;
-} Footprint;
+} BufferFootprint;
 
 // One axis of a box: base + range.min, and from there in multiples of `step` up to base +
 // range.max.
@@ -63,13 +63,13 @@ typedef struct {
     Linear base, moving;
     Bounds range;
     int64_t step; // 0 if nothing moves
-} Side;
+} BoxSide;
 
 // On each axis, what all uses together touch, seen from a scope that holds them. `moving` is unset.
-Side *footprint_box(const Footprint *footprint, const Nesting *scope);
+BoxSide *footprint_box(const BufferFootprint *footprint, const Nesting *scope);
 
 // Whether no iteration of the loop whose body this is reads what an earlier one wrote.
-bool footprint_stays_in_iteration(const Footprint *footprint, const Nesting *body);
+bool footprint_stays_in_iteration(const BufferFootprint *footprint, const Nesting *body);
 
 const Nesting *common_scope(const Nesting *a, const Nesting *b);
 

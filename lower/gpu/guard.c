@@ -128,22 +128,39 @@ static const Stmt *guard_definition(Guard *guard, const Expr *condition, const S
     return stmt_new(guard->context, bind);
 }
 
+static const void *defined_by(const Stmt *stmt) {
+    if (stmt->kind == STMT_BUFFER)
+        return stmt->definition.buffer;
+    return stmt->kind == STMT_BIND ? stmt->bind.var : NULL;
+}
+
+// For each statement, whether it must come out from under the condition.
+static const bool *find_exposed(Context *context, StmtList body) {
+    bool *exposed = ARENA_ARRAY(&context->arena, bool, body.count);
+    for (size_t i = body.count, run_end = i; i-- > 0;) {
+        PointerMap defined = {0};
+        exposed[i] = stmt_has(body.items[i], stmt_is_collective);
+        if (defined_by(body.items[i]))
+            set_add(context, &defined, defined_by(body.items[i]));
+        for (size_t j = run_end; j < body.count && defined.count > 0 && !exposed[i]; j++)
+            exposed[i] = stmt_mentions(body.items[j], &defined);
+        run_end = exposed[i] ? i : run_end;
+    }
+    return exposed;
+}
+
 static void guard_body(Guard *guard, const Expr *condition, StmtList body, StmtVector *out) {
     Context *context = guard->context;
-    size_t end = body.count;
-    while (end > 0 && !stmt_has(body.items[end - 1], stmt_is_collective))
-        end--;
+    const bool *exposed = find_exposed(context, body);
     StmtVector run = {0};
     for (size_t i = 0; i < body.count; i++) {
         const Stmt *stmt = body.items[i];
-        const bool is_collective = i < end && stmt_has(stmt, stmt_is_collective);
-        if (!is_collective &&
-            (i >= end || (stmt->kind != STMT_BIND && stmt->kind != STMT_BUFFER))) {
+        if (!exposed[i]) {
             VECTOR_PUSH(&context->arena, &run, stmt);
             continue;
         }
         flush(context, condition, &run, out);
-        if (is_collective)
+        if (stmt_has(stmt, stmt_is_collective))
             guard_collective(guard, condition, stmt, out);
         else
             VECTOR_PUSH(&context->arena, out, guard_definition(guard, condition, stmt));
@@ -154,7 +171,7 @@ static void guard_body(Guard *guard, const Expr *condition, StmtList body, StmtV
 void append_guarded(Context *context, StmtVector *out, const Expr *condition, StmtList then_body,
                     StmtList else_body) {
     const Stmt branch = {STMT_IF, .branch = {condition, then_body, else_body}};
-    if (stmt_has(&branch, stmt_is_collective))
+    if (bodies_have(stmt_bodies(&branch), stmt_is_collective))
         guard_branch(&(Guard){.context = context}, NULL, condition, stmt_bodies(&branch), out);
     else
         append_stmt(context, out, branch);

@@ -20,13 +20,13 @@ typedef struct {
 
 typedef struct {
     Context *context;
-    Kernel kernel;
+    KernelAccesses kernel;
     Prover *prover;
     VECTOR(NewBarrier) added;
     VECTOR(const Region *) fenced; // the loops whose every turn meets a barrier
     bool only_looks;               // a scan is to stop at the first pair that needs a barrier
     bool has_stopped;
-} Planner;
+} BarrierPlanner;
 
 static bool encloses(const Region *outer, const Region *inner) {
     while (inner->depth > outer->depth)
@@ -34,8 +34,8 @@ static bool encloses(const Region *outer, const Region *inner) {
     return inner == outer;
 }
 
-static void note_barrier(Planner *planner, Barrier barrier) {
-    const Kernel *kernel = &planner->kernel;
+static void note_barrier(BarrierPlanner *planner, Barrier barrier) {
+    const KernelAccesses *kernel = &planner->kernel;
     const Region *reach = barrier.region;
     for (;; reach = reach->outer) {
         if (reach->is_loop && !kernel->has_jumps)
@@ -44,9 +44,9 @@ static void note_barrier(Planner *planner, Barrier barrier) {
             break;
     }
     for (size_t i = 0; i < kernel->storages.count; i++) {
-        const Storage *storage = kernel->storages.items[i];
+        const SharedStorage *storage = kernel->storages.items[i];
         for (size_t j = 0; j < storage->accesses.count && storage->is_written; j++) {
-            Access *access = &storage->accesses.items[j];
+            SharedAccess *access = &storage->accesses.items[j];
             if (!encloses(reach, access->region))
                 continue;
             if (barrier.position < access->position && barrier.position > access->barrier_before)
@@ -58,8 +58,8 @@ static void note_barrier(Planner *planner, Barrier barrier) {
     }
 }
 
-static void note_all_barriers(Planner *planner) {
-    const Kernel *kernel = &planner->kernel;
+static void note_all_barriers(BarrierPlanner *planner) {
+    const KernelAccesses *kernel = &planner->kernel;
     planner->fenced.count = 0;
     for (size_t i = 0; i < kernel->storages.count; i++)
         for (size_t j = 0; j < kernel->storages.items[i]->accesses.count; j++) {
@@ -73,7 +73,7 @@ static void note_all_barriers(Planner *planner) {
             note_barrier(planner, planner->added.items[i].barrier);
 }
 
-static Across turns_without_barrier(const Planner *planner, const Region *loop) {
+static Across turns_without_barrier(const BarrierPlanner *planner, const Region *loop) {
     for (size_t i = 0; i < planner->fenced.count; i++)
         if (planner->fenced.items[i] == loop)
             return ACROSS_NEXT_TURN;
@@ -81,7 +81,7 @@ static Across turns_without_barrier(const Planner *planner, const Region *loop) 
 }
 
 static bool is_parted(Encounter encounter) {
-    const Access *first = encounter.first, *second = encounter.second;
+    const SharedAccess *first = encounter.first, *second = encounter.second;
     if (encounter.loop)
         return second->barrier_before >= encounter.loop->start ||
                first->barrier_after < encounter.loop->end;
@@ -89,7 +89,8 @@ static bool is_parted(Encounter encounter) {
 }
 
 // A call keeps its own accesses in order, unless it is one that updates shared memory.
-static bool must_be_ordered(const Storage *storage, const Access *first, const Access *second) {
+static bool must_be_ordered(const SharedStorage *storage, const SharedAccess *first,
+                            const SharedAccess *second) {
     if (first->kind == ACCESS_ARRIVAL || second->kind == ACCESS_ARRIVAL)
         return second->kind == ACCESS_READ;
     if (first->kind == second->kind && first->kind != ACCESS_WRITE)
@@ -100,7 +101,7 @@ static bool must_be_ordered(const Storage *storage, const Access *first, const A
 }
 
 // Whether all threads take the same one of two sides of a branch, which have an access each.
-static bool are_alternatives(const Access *first, const Access *second) {
+static bool are_alternatives(const SharedAccess *first, const SharedAccess *second) {
     const Region *common = common_region(first->region, second->region);
     const Region *one = first->region, *other = second->region;
     if (one == common || other == common)
@@ -114,7 +115,7 @@ static bool are_alternatives(const Access *first, const Access *second) {
 
 // The outermost place before the second access that parts the two.
 static Barrier place_for(Encounter encounter) {
-    const Access *second = encounter.second;
+    const SharedAccess *second = encounter.second;
     const size_t earliest = encounter.loop ? encounter.loop->start : encounter.first->position;
     const Region *region = second->region;
     while (!region->owner)
@@ -128,8 +129,9 @@ static Barrier place_for(Encounter encounter) {
     return barrier;
 }
 
-static void refuse(Planner *planner, Encounter encounter, const char *who, const char *reason) {
-    const Access *first = encounter.first, *second = encounter.second;
+static void refuse(BarrierPlanner *planner, Encounter encounter, const char *who,
+                   const char *reason) {
+    const SharedAccess *first = encounter.first, *second = encounter.second;
     report_error(planner->context, second->place->span, "two %s may race on '%.*s': %s", who,
                  TEXT_ARGS(access_name(second)), reason);
     if (first != second)
@@ -137,14 +139,14 @@ static void refuse(Planner *planner, Encounter encounter, const char *who, const
     planner->has_stopped = true;
 }
 
-static bool promises_independence(const Region *loop) {
-    return loop && loop->owner->kind == STMT_FOR &&
-           (loop->owner->loop.kind == LOOP_VECTORIZED || loop->owner->loop.kind == LOOP_PARALLEL);
+static bool promises_independence(const Stmt *loop) {
+    return loop->kind == STMT_FOR &&
+           (loop->loop.kind == LOOP_VECTORIZED || loop->loop.kind == LOOP_PARALLEL);
 }
 
 // Where no barrier can stand, threads that find their places in global memory from data are taken
 // to have places of their own, as the rows of a sparse matrix are.
-static void resolve(Planner *planner, const Storage *storage, Encounter encounter) {
+static void resolve(BarrierPlanner *planner, const SharedStorage *storage, Encounter encounter) {
     const Conflict conflict = find_conflict(planner->prover, encounter);
     if (conflict == CONFLICT_NONE)
         return;
@@ -154,7 +156,8 @@ static void resolve(Planner *planner, const Storage *storage, Encounter encounte
         obstacle = obstacle->outer;
     if (conflict == CONFLICT_POSSIBLE &&
         ((obstacle && storage->team == TEAM_GRID) ||
-         (promises_independence(encounter.loop) && encounter.first == encounter.second)))
+         (encounter.loop && promises_independence(encounter.loop->owner) &&
+          encounter.first == encounter.second)))
         return;
     if (planner->only_looks) {
         planner->has_stopped = true;
@@ -170,8 +173,10 @@ static void resolve(Planner *planner, const Storage *storage, Encounter encounte
     }
 }
 
-static void scan_same_turn(Planner *planner, const Storage *storage, Access *second) {
-    for (Access *first = second; first-- > storage->accesses.items && !planner->has_stopped;) {
+static void scan_same_turn(BarrierPlanner *planner, const SharedStorage *storage,
+                           SharedAccess *second) {
+    for (SharedAccess *first = second;
+         first-- > storage->accesses.items && !planner->has_stopped;) {
         const Encounter encounter = {first, second, .across = ACROSS_SAME_TURN};
         if (first->position < second->barrier_before)
             return;
@@ -182,8 +187,8 @@ static void scan_same_turn(Planner *planner, const Storage *storage, Access *sec
 }
 
 // Most pairs that need no barrier need none whatever their turns, which takes one question.
-static void scan_later_turns(Planner *planner, const Storage *storage, Access *first,
-                             Access *second) {
+static void scan_later_turns(BarrierPlanner *planner, const SharedStorage *storage,
+                             SharedAccess *first, SharedAccess *second) {
     bool may_conflict = false;
     for (const Region *loop = common_region(first->region, second->region);
          loop && !planner->has_stopped; loop = loop->outer) {
@@ -200,16 +205,16 @@ static void scan_later_turns(Planner *planner, const Storage *storage, Access *f
     }
 }
 
-static bool is_in_loop(const Access *access) {
+static bool is_in_loop(const SharedAccess *access) {
     const Region *region = access->region;
     while (region && !region->is_loop)
         region = region->outer;
     return region != NULL;
 }
 
-static void scan_loops(Planner *planner, const Storage *storage) {
+static void scan_loops(BarrierPlanner *planner, const SharedStorage *storage) {
     for (size_t i = 0; i < storage->accesses.count && !planner->has_stopped; i++) {
-        Access *second = &storage->accesses.items[i];
+        SharedAccess *second = &storage->accesses.items[i];
         for (size_t j = is_in_loop(second) ? storage->accesses.count : 0; j-- > 0;)
             if (must_be_ordered(storage, &storage->accesses.items[j], second))
                 scan_later_turns(planner, storage, &storage->accesses.items[j], second);
@@ -217,15 +222,15 @@ static void scan_loops(Planner *planner, const Storage *storage) {
 }
 
 // Within a turn, the accesses are taken in the order of the text, which gives the fewest barriers.
-static void scan(Planner *planner) {
-    const Kernel *kernel = &planner->kernel;
+static void scan(BarrierPlanner *planner) {
+    const KernelAccesses *kernel = &planner->kernel;
     size_t *done = arena_zeroed(&planner->context->arena, kernel->storages.count * sizeof *done);
     while (!planner->has_stopped) {
         size_t next = 0;
-        Access *earliest = NULL;
+        SharedAccess *earliest = NULL;
         for (size_t i = 0; i < kernel->storages.count; i++) {
-            const Storage *storage = kernel->storages.items[i];
-            Access *access = storage->accesses.items + done[i];
+            const SharedStorage *storage = kernel->storages.items[i];
+            SharedAccess *access = storage->accesses.items + done[i];
             if (storage->is_written && done[i] < storage->accesses.count &&
                 (!earliest || access->position < earliest->position))
                 earliest = access, next = i;
@@ -240,7 +245,7 @@ static void scan(Planner *planner) {
             scan_loops(planner, kernel->storages.items[i]);
 }
 
-static void remove_needless(Planner *planner) {
+static void remove_needless(BarrierPlanner *planner) {
     planner->only_looks = true;
     for (size_t i = 0; i < planner->added.count && planner->added.count > 1; i++) {
         NewBarrier *added = &planner->added.items[i];
@@ -253,9 +258,10 @@ static void remove_needless(Planner *planner) {
     }
 }
 
-static bool uses_counter(const Kernel *kernel, const Expr *expr, const Var *counter, int depth) {
+static bool uses_counter(const KernelAccesses *kernel, const Expr *expr, const Var *counter,
+                         int depth) {
     enum { DEEPEST_LET = 4 };
-    const Binder *binder =
+    const VarSource *binder =
         expr->kind == EXPR_VAR ? pointer_map_get(&kernel->binders, expr->var) : NULL;
     if (binder && binder->value)
         return depth < DEEPEST_LET && uses_counter(kernel, binder->value, counter, depth + 1);
@@ -267,8 +273,9 @@ static bool uses_counter(const Kernel *kernel, const Expr *expr, const Var *coun
 }
 
 // No barrier helps where threads store their own values in one element at once.
-static void check_store(Planner *planner, const Storage *storage, Access *store) {
-    const Kernel *kernel = &planner->kernel;
+static void check_store(BarrierPlanner *planner, const SharedStorage *storage,
+                        SharedAccess *store) {
+    const KernelAccesses *kernel = &planner->kernel;
     for (size_t i = 0; i < kernel->launches.count && !planner->has_stopped; i++) {
         const Region *launch = kernel->launches.items[i];
         const bool is_block = var_thread_axis(launch->counter).kind != THREAD_AXIS_THREAD;
@@ -284,11 +291,11 @@ static void check_store(Planner *planner, const Storage *storage, Access *store)
     }
 }
 
-static void check_for_certain_races(Planner *planner, const Storage *storage) {
+static void check_for_certain_races(BarrierPlanner *planner, const SharedStorage *storage) {
     enum { MOST_PAIRS = 1000 };
     size_t pairs = 0;
     for (size_t i = 0; i < storage->accesses.count && !planner->has_stopped; i++) {
-        Access *store = &storage->accesses.items[i];
+        SharedAccess *store = &storage->accesses.items[i];
         if (store->kind != ACCESS_WRITE || store->call)
             continue;
         check_store(planner, storage, store);
@@ -307,8 +314,9 @@ static void check_for_certain_races(Planner *planner, const Storage *storage) {
 
 // Rebuilds the kernel, counting positions as list_accesses does.
 typedef struct {
-    Planner *planner;
+    BarrierPlanner *planner;
     size_t next;
+    bool has_exposed; // a barrier was under a condition that differs between threads
 } Builder;
 
 static bool append_barrier_at(const Builder *builder, size_t position, StmtVector *out) {
@@ -374,22 +382,21 @@ static void build_stmt(Builder *builder, const Stmt *stmt, StmtVector *out) {
     Bodies bodies = stmt_bodies(stmt);
     for (size_t i = 0; i < bodies.count; i++)
         bodies.items[i] = build_body(builder, stmt, bodies.items[i]);
-    if (stmt->kind == STMT_IF && stmt_diverges(&builder->planner->kernel.divergence, stmt)) {
-        const Span outer = context->span;
+    Stmt result = *stmt_with_bodies(context, stmt, bodies);
+    if (stmt->kind == STMT_IF && stmt_diverges(&builder->planner->kernel.divergence, stmt) &&
+        bodies_have(bodies, stmt_is_collective)) {
         context->span = stmt->span;
         append_guarded(context, out, stmt->branch.condition, bodies.items[0], bodies.items[1]);
-        context->span = outer;
+        builder->has_exposed = true;
         return;
     }
-    Stmt result = bodies.count > 0 ? *stmt_with_bodies(context, stmt, bodies) : *stmt;
-    if (result.kind == STMT_FOR && promises_independence(&(Region){.owner = stmt}) &&
-        stmt_has(&result, stmt_is_collective))
+    if (promises_independence(stmt) && bodies_have(bodies, stmt_is_collective))
         result.loop.kind = result.loop.kind == LOOP_VECTORIZED ? LOOP_UNROLLED : LOOP_SERIAL;
     append_stmt(context, out, result);
 }
 
-static void check_axes(Planner *planner) {
-    const Kernel *kernel = &planner->kernel;
+static void check_axes(BarrierPlanner *planner) {
+    const KernelAccesses *kernel = &planner->kernel;
     bool uses_shared = false;
     for (size_t i = 0; i < kernel->storages.count; i++)
         uses_shared |= kernel->storages.items[i]->team == TEAM_BLOCK;
@@ -404,7 +411,8 @@ static void check_axes(Planner *planner) {
 }
 
 static void synchronize(Context *context, Facts *facts, const Stmt *kernel, StmtVector *out) {
-    Planner planner = {context, .kernel = list_accesses(context, facts, kernel)};
+    const size_t errors = error_count(context);
+    BarrierPlanner planner = {context, .kernel = list_accesses(context, facts, kernel)};
     planner.prover = prover_new(&planner.kernel);
     check_axes(&planner);
     for (size_t i = 0; i < planner.kernel.storages.count; i++)
@@ -413,10 +421,18 @@ static void synchronize(Context *context, Facts *facts, const Stmt *kernel, Stmt
     scan(&planner);
     if (!planner.has_stopped)
         remove_needless(&planner);
-    if (planner.added.count > 0 || stmt_has(kernel, stmt_is_collective))
-        build_stmt(&(Builder){&planner, POSITIONS_OF_STMT}, kernel, out);
-    else
+    if (planner.added.count == 0 && !stmt_has(kernel, stmt_is_collective)) {
         VECTOR_PUSH(&context->arena, out, kernel);
+        return;
+    }
+    // What is taken out from under a condition may be less well known afterwards.
+    Builder builder = {&planner, .next = POSITIONS_OF_STMT};
+    StmtVector built = {0};
+    build_stmt(&builder, kernel, &built);
+    if (builder.has_exposed && error_count(context) == errors)
+        synchronize(context, facts, built.items[0], out);
+    else
+        append_body(context, out, LIST_OF(StmtList, built));
 }
 
 static bool needs_earlier_pass(const Stmt *stmt) {

@@ -42,7 +42,7 @@ const Expr *thread_count(Context *context, const Stmt *binding) {
     return fold_add(context, fold_binary(context, EXPR_FLOOR_DIV, last, loop->step), one);
 }
 
-const GridAxis *grid_find(const Grid *grid, ThreadAxis axis) {
+const LaunchedAxis *grid_find(const LaunchShape *grid, ThreadAxis axis) {
     for (size_t i = 0; i < grid->count; i++)
         if (thread_axes_equal(grid->axes[i].axis, axis))
             return &grid->axes[i];
@@ -54,7 +54,7 @@ typedef struct {
     Context *context;
     Facts *facts;
     PointerMap inner; // the variables and buffers that the kernel defines
-    Grid grid;
+    LaunchShape grid;
 } GridFinder;
 
 static bool skip_expr(Visitor *visitor, const Expr *expr) {
@@ -91,11 +91,11 @@ static const Expr *extent_at_launch(GridFinder *finder, const Stmt *stmt, Thread
 
 static void add_binding(GridFinder *finder, const Stmt *stmt, ThreadBinding binding) {
     Context *context = finder->context;
-    Grid *grid = &finder->grid;
+    LaunchShape *grid = &finder->grid;
     const Expr *extent = extent_at_launch(finder, stmt, binding.axis);
-    const GridAxis *known = grid_find(grid, binding.axis);
+    const LaunchedAxis *known = grid_find(grid, binding.axis);
     if (!known) {
-        grid->axes[grid->count++] = (GridAxis){binding.axis, binding.var, extent};
+        grid->axes[grid->count++] = (LaunchedAxis){binding.axis, binding.var, extent};
     } else if (!expr_same(known->extent, extent)) {
         const Expr *larger = fold_binary(context, EXPR_MAX, known->extent, extent);
         grid->axes[known - grid->axes].extent =
@@ -121,7 +121,7 @@ static bool find_bindings(Visitor *visitor, const Stmt *stmt) {
     return false;
 }
 
-Grid kernel_grid(Context *context, Facts *facts, const Stmt *kernel) {
+LaunchShape kernel_grid(Context *context, Facts *facts, const Stmt *kernel) {
     GridFinder finder = {
         {skip_expr, find_bindings, note_buffer, note_var}, context, .facts = facts};
     visit_stmt(&finder.visitor, kernel);
@@ -129,7 +129,7 @@ Grid kernel_grid(Context *context, Facts *facts, const Stmt *kernel) {
 }
 
 bool launches_only_at_top(const Stmt *launch) {
-    Grid grid = {.count = 0};
+    LaunchShape grid = {.count = 0};
     StmtList body = {&launch, 1};
     for (; body.count == 1 && body.items[0]->kind == STMT_LAUNCH;
          body = body.items[0]->launch.body) {
@@ -152,12 +152,12 @@ const Expr *keep_expr(Rewriter *rewriter, const Expr *expr) {
 typedef struct {
     Rewriter rewriter;
     KernelPass *pass;
-} Host;
+} HostRewriter;
 
 static void rewrite_host_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     Context *context = rewriter->context;
     if (stmt_binds_thread(stmt))
-        ((Host *)rewriter)->pass(context, rewriter->facts, stmt, out);
+        ((HostRewriter *)rewriter)->pass(context, rewriter->facts, stmt, out);
     else if (stmt_has(stmt, stmt_binds_thread))
         VECTOR_PUSH(&context->arena, out, rewrite_stmt_parts(rewriter, stmt));
     else
@@ -167,14 +167,16 @@ static void rewrite_host_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *
 const Function *rewrite_kernels(Context *context, const Function *function, KernelPass *pass) {
     if (!function_has(function, stmt_binds_thread))
         return function;
-    Host host = {{context, keep_expr, rewrite_host_stmt, .facts = facts_new(context)}, pass};
+    HostRewriter host = {{context, keep_expr, rewrite_host_stmt, .facts = facts_new(context)},
+                         pass};
     return rewrite_function(&host.rewriter, function);
 }
 
 bool stmt_has(const Stmt *stmt, bool (*test)(const Stmt *stmt)) {
-    if (test(stmt))
-        return true;
-    const Bodies bodies = stmt_bodies(stmt);
+    return test(stmt) || bodies_have(stmt_bodies(stmt), test);
+}
+
+bool bodies_have(Bodies bodies, bool (*test)(const Stmt *stmt)) {
     for (size_t i = 0; i < bodies.count; i++)
         for (size_t j = 0; j < bodies.items[i].count; j++)
             if (stmt_has(bodies.items[i].items[j], test))

@@ -27,19 +27,19 @@ typedef struct {
     ThreadAxis axis;
     const Var *var;     // of its first binding
     const Expr *extent; // enough for every binding, and known before the kernel starts
-} GridAxis;
+} LaunchedAxis;
 
 // The axes that a kernel launches, in the order in which they first appear.
 typedef struct {
-    GridAxis axes[2 * THREAD_DIMENSIONS];
+    LaunchedAxis axes[2 * THREAD_DIMENSIONS];
     size_t count;
-} Grid;
+} LaunchShape;
 
 // Reports an axis whose extent cannot be known at the launch.
-Grid kernel_grid(Context *context, Facts *facts, const Stmt *kernel);
+LaunchShape kernel_grid(Context *context, Facts *facts, const Stmt *kernel);
 
 // NULL if the axis is not launched.
-const GridAxis *grid_find(const Grid *grid, ThreadAxis axis);
+const LaunchedAxis *grid_find(const LaunchShape *grid, ThreadAxis axis);
 
 // Whether this launch and those directly inside it are of different real axes, and hold no other.
 bool launches_only_at_top(const Stmt *launch);
@@ -54,6 +54,7 @@ const Expr *keep_expr(Rewriter *rewriter, const Expr *expr);
 
 // Whether the statement, or one at any depth inside it, passes the test.
 bool stmt_has(const Stmt *stmt, bool (*test)(const Stmt *stmt));
+bool bodies_have(Bodies bodies, bool (*test)(const Stmt *stmt));
 
 // Sets of variables and buffers.
 static inline void set_add(Context *context, PointerMap *set, const void *member) {

@@ -20,12 +20,12 @@ typedef struct {
     ThreadAxis axis; // unknown for a plain loop
     bool runs_once;
     bool is_reduced, is_spatial; // by the block in hand
-} Counter;
+} OuterLoop;
 
 typedef struct {
     Rewriter rewriter;
     Rewriter values; // writes block variables and lets in terms of the counters
-    VECTOR(Counter) counters;
+    VECTOR(OuterLoop) counters;
     const Stmt *kernel;
     size_t absorbed; // how many of the loops round it the last block has taken with it
 } Reductions;
@@ -43,9 +43,9 @@ typedef struct {
     ExprVector threads; // the variables, from 0, of the axes that are reduced over
     StmtVector outer;   // the thread-bound loops that go round the three steps
     StmtVector inner;   // the loops that stay round the block
-} Plan;
+} ReductionPlan;
 
-static bool is_thread(const Counter *counter) {
+static bool is_thread(const OuterLoop *counter) {
     return counter->axis.kind == THREAD_AXIS_THREAD;
 }
 
@@ -58,13 +58,13 @@ static bool axes_use(Reductions *pass, const Block *block, const Var *var, bool 
     return false;
 }
 
-static bool is_concurrent(const Counter *counter) {
+static bool is_concurrent(const OuterLoop *counter) {
     return thread_axis_is_launched(counter->axis) || stmt_is_parallel(counter->stmt);
 }
 
 static bool reduces_concurrently(Reductions *pass, const Block *block) {
     for (size_t i = 0; i < pass->counters.count; i++) {
-        const Counter *counter = &pass->counters.items[i];
+        const OuterLoop *counter = &pass->counters.items[i];
         if (is_concurrent(counter) && !counter->runs_once &&
             axes_use(pass, block, counter->var, true))
             return true;
@@ -105,7 +105,7 @@ static bool bounds_use_thread(Reductions *pass, size_t index) {
 // Returns NULL, or why the loops do not allow the reduction.
 static const char *classify_counters(Reductions *pass, const Block *block) {
     for (size_t i = 0; i < pass->counters.count; i++) {
-        Counter *counter = &pass->counters.items[i];
+        OuterLoop *counter = &pass->counters.items[i];
         counter->is_reduced = !counter->runs_once && axes_use(pass, block, counter->var, true);
         counter->is_spatial = !counter->runs_once && axes_use(pass, block, counter->var, false);
         if (!counter->is_reduced || !is_concurrent(counter))
@@ -121,12 +121,12 @@ static const char *classify_counters(Reductions *pass, const Block *block) {
 }
 
 static bool can_join_nest(Reductions *pass, size_t index, const Stmt *child) {
-    const Counter *counter = &pass->counters.items[index];
+    const OuterLoop *counter = &pass->counters.items[index];
     const Stmt *stmt = counter->stmt;
     if (stmt->kind != STMT_FOR || stmt->loop.body.count != 1 || stmt->loop.body.items[0] != child)
         return false;
     for (size_t i = index + 1; i < pass->counters.count; i++) {
-        const Counter *inner = &pass->counters.items[i];
+        const OuterLoop *inner = &pass->counters.items[i];
         if (is_thread(inner) && (expr_uses_var(inner->stmt->loop.min, counter->var) ||
                                  expr_uses_var(inner->stmt->loop.extent, counter->var)))
             return false;
@@ -145,19 +145,20 @@ static size_t nest_start(Reductions *pass, const Stmt *block) {
     return first;
 }
 
-static const Expr *counter_start(Context *context, const Counter *counter) {
+static const Expr *counter_start(Context *context, const OuterLoop *counter) {
     return counter->stmt->kind == STMT_FOR ? counter->stmt->loop.min
                                            : fold_constant(context, counter->var->type.dtype, 0);
 }
 
 // The allreduce names every thread of the axis, from 0. A loop that is not just that stays, inside
 // one that is.
-static void plan_thread(Reductions *pass, Plan *plan, const Counter *counter, bool is_in_nest) {
+static void plan_thread(Reductions *pass, ReductionPlan *plan, const OuterLoop *counter,
+                        bool is_in_nest) {
     Context *context = plan->context;
     const Stmt *stmt = counter->stmt;
     const Expr *extent = thread_count(context, stmt);
     if (is_in_nest) {
-        const Grid grid = kernel_grid(context, facts_new(context), pass->kernel);
+        const LaunchShape grid = kernel_grid(context, facts_new(context), pass->kernel);
         extent = fold_cast(context, extent->dtype, grid_find(&grid, counter->axis)->extent);
     }
     const Var *var = counter->var;
@@ -175,9 +176,9 @@ static void plan_thread(Reductions *pass, Plan *plan, const Counter *counter, bo
     plan->takes_terms &= is_plain || !is_in_nest;
 }
 
-static void plan_counter(Reductions *pass, Plan *plan, size_t index) {
+static void plan_counter(Reductions *pass, ReductionPlan *plan, size_t index) {
     Context *context = plan->context;
-    const Counter *counter = &pass->counters.items[index];
+    const OuterLoop *counter = &pass->counters.items[index];
     const bool is_in_nest = index >= plan->first;
     if (is_thread(counter) && counter->is_reduced) {
         plan_thread(pass, plan, counter, is_in_nest);
@@ -197,7 +198,7 @@ static void plan_counter(Reductions *pass, Plan *plan, size_t index) {
         set_add(context, &plan->reduced, counter->var);
 }
 
-static const char *make_plan(Reductions *pass, const Stmt *stmt, Plan *plan) {
+static const char *make_plan(Reductions *pass, const Stmt *stmt, ReductionPlan *plan) {
     const Block *block = stmt->block;
     const char *fault = classify_counters(pass, block);
     if (fault || (fault = reducer_of_block(plan->context, block, &plan->reducer)))
@@ -224,7 +225,7 @@ static StmtList inside_loops(Context *context, const StmtVector *loops, StmtList
 }
 
 // Allocates an element for each result, and returns loads of them.
-static ExprList allocate_locals(const Plan *plan, const char *suffix, StmtVector *out) {
+static ExprList allocate_locals(const ReductionPlan *plan, const char *suffix, StmtVector *out) {
     Context *context = plan->context;
     ExprVector elements = {0};
     for (size_t i = 0; i < plan->reducer.targets.count; i++) {
@@ -253,7 +254,7 @@ static void append_stores(Context *context, StmtVector *out, ExprList targets, E
 }
 
 // The regions without those of the results, and with all of each of these elements' buffers.
-static ExprList other_regions(const Plan *plan, ExprList regions, ExprList elements) {
+static ExprList other_regions(const ReductionPlan *plan, ExprList regions, ExprList elements) {
     Context *context = plan->context;
     PointerMap results = {0};
     for (size_t i = 0; i < plan->reducer.targets.count; i++)
@@ -269,7 +270,8 @@ static ExprList other_regions(const Plan *plan, ExprList regions, ExprList eleme
 }
 
 // The block with another body, which writes only these elements, inside the rest of its nest.
-static void append_block(const Plan *plan, StmtList body, ExprList written, StmtVector *out) {
+static void append_block(const ReductionPlan *plan, StmtList body, ExprList written,
+                         StmtVector *out) {
     Context *context = plan->context;
     Block block = *plan->block;
     block.init = (StmtList){0};
@@ -293,7 +295,7 @@ static const Expr *redirect(Rewriter *rewriter, const Expr *expr) {
     return rewrite_expr_parts(rewriter, expr);
 }
 
-static ExprList append_partial_results(const Plan *plan, StmtVector *out) {
+static ExprList append_partial_results(const ReductionPlan *plan, StmtVector *out) {
     Context *context = plan->context;
     const ExprList partials = allocate_locals(plan, "partial", out);
     append_stores(context, out, partials, plan->reducer.identities);
@@ -302,7 +304,7 @@ static ExprList append_partial_results(const Plan *plan, StmtVector *out) {
     return partials;
 }
 
-static StmtList allreduce(const Plan *plan, ExprList values, ExprList totals) {
+static StmtList allreduce(const ReductionPlan *plan, ExprList values, ExprList totals) {
     Context *context = plan->context;
     const ExprList parts[] = {
         EXPR_LIST_OF(context, expr_int(context, UINT32_DTYPE, (int64_t)values.count)), values,
@@ -320,7 +322,7 @@ static StmtList allreduce(const Plan *plan, ExprList values, ExprList totals) {
 }
 
 // The part of a predicate that chooses results, and not terms.
-static const Expr *result_predicate(Plan *plan, const Expr *predicate) {
+static const Expr *result_predicate(ReductionPlan *plan, const Expr *predicate) {
     if (predicate->kind == EXPR_AND)
         return conjoin(plan->context, result_predicate(plan, predicate->binary.left),
                        result_predicate(plan, predicate->binary.right));
@@ -328,7 +330,7 @@ static const Expr *result_predicate(Plan *plan, const Expr *predicate) {
                                                     : rewrite_expr(&plan->at_start, predicate);
 }
 
-static const Expr *write_back_predicate(Reductions *pass, Plan *plan) {
+static const Expr *write_back_predicate(Reductions *pass, ReductionPlan *plan) {
     Context *context = plan->context;
     const Expr *predicate = rewrite_expr(&pass->values, plan->block->predicate);
     predicate = predicate ? result_predicate(plan, predicate) : NULL;
@@ -340,7 +342,7 @@ static const Expr *write_back_predicate(Reductions *pass, Plan *plan) {
     return predicate;
 }
 
-static const Stmt *write_back(Reductions *pass, Plan *plan, ExprList totals) {
+static const Stmt *write_back(Reductions *pass, ReductionPlan *plan, ExprList totals) {
     Context *context = plan->context;
     const Reducer *reducer = &plan->reducer;
     const bool starts_here = plan->is_whole && reducer->starts.count > 0;
@@ -376,7 +378,7 @@ static const Stmt *write_back(Reductions *pass, Plan *plan, ExprList totals) {
 
 static void lower_reduction(Reductions *pass, const Stmt *stmt, StmtVector *out) {
     Context *context = pass->rewriter.context;
-    Plan plan = {context, stmt->block, .at_start = {context, .expr = rewrite_and_fold}};
+    ReductionPlan plan = {context, stmt->block, .at_start = {context, .expr = rewrite_and_fold}};
     const char *fault = make_plan(pass, stmt, &plan);
     if (fault) {
         report_error(context, stmt->span, "cannot reduce the block '%.*s' across threads: %s",
@@ -406,7 +408,7 @@ static void lower_loop(Reductions *pass, const Stmt *stmt, StmtVector *out) {
         pass->kernel = stmt;
     VECTOR_PUSH(
         &context->arena, &pass->counters,
-        (Counter){stmt, binding.var, binding.axis, .runs_once = expr_is_int(binding.extent, 1)});
+        (OuterLoop){stmt, binding.var, binding.axis, .runs_once = expr_is_int(binding.extent, 1)});
     const Stmt *result = rewrite_stmt_parts(&pass->rewriter, stmt);
     pass->counters.count--;
     pass->kernel = outer;

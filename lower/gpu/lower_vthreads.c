@@ -23,7 +23,7 @@ typedef struct {
     PointerMap copies;  // such a Buffer to the one that holds all its copies
     bool has_grown;     // `varying` has, in this round
     bool cannot_copy;   // something that varies is used through its address, or allocated outside
-} Splitter;
+} VthreadSplitter;
 
 static ThreadAxis launch_axis(const Stmt *stmt) {
     return stmt->kind == STMT_LAUNCH ? var_thread_axis(stmt->launch.var)
@@ -35,13 +35,13 @@ static bool is_virtual(const Stmt *stmt) {
     return stmt_thread_binding(stmt, &binding) && binding.axis.kind == THREAD_AXIS_VIRTUAL;
 }
 
-static void mark_varying(Splitter *splitter, const void *member) {
+static void mark_varying(VthreadSplitter *splitter, const void *member) {
     splitter->has_grown |= !set_has(&splitter->varying, member);
     set_add(splitter->rewriter.context, &splitter->varying, member);
 }
 
 static void mark_written(void *state, MemoryUse use) {
-    Splitter *splitter = state;
+    VthreadSplitter *splitter = state;
     const Buffer *buffer = expr_named_buffer(use.place);
     if (!buffer || use.use == ARGUMENT_READ)
         return;
@@ -58,11 +58,11 @@ static bool is_repeated(const Expr *call) {
 
 // Whether the statement itself does something else in each virtual thread, or has an effect that
 // counts each time.
-static bool head_varies(const Splitter *splitter, const Stmt *stmt) {
+static bool head_varies(const VthreadSplitter *splitter, const Stmt *stmt) {
     return head_mentions(stmt, &splitter->varying) || stmt_find_call(stmt, is_repeated);
 }
 
-static void find_varying(Splitter *splitter, StmtList body, bool is_controlled) {
+static void find_varying(VthreadSplitter *splitter, StmtList body, bool is_controlled) {
     for (size_t i = 0; i < body.count; i++) {
         const Stmt *stmt = body.items[i];
         const Buffer *buffer = stmt->kind == STMT_BUFFER ? stmt->definition.buffer : NULL;
@@ -85,7 +85,7 @@ static void find_varying(Splitter *splitter, StmtList body, bool is_controlled) 
     }
 }
 
-static bool stmt_varies(const Splitter *splitter, const Stmt *stmt) {
+static bool stmt_varies(const VthreadSplitter *splitter, const Stmt *stmt) {
     if (head_varies(splitter, stmt) ||
         (stmt->kind == STMT_BUFFER && set_has(&splitter->varying, stmt->definition.buffer)))
         return true;
@@ -99,7 +99,7 @@ static bool stmt_varies(const Splitter *splitter, const Stmt *stmt) {
 
 // What a statement does with memory that the virtual threads have in common.
 typedef struct {
-    const Splitter *splitter;
+    const VthreadSplitter *splitter;
     bool writes_shared, reads_shared, writes_common;
 } Sharing;
 
@@ -123,14 +123,14 @@ static void add_sharing(Sharing *sharing, const Stmt *stmt) {
             add_sharing(sharing, bodies.items[i].items[j]);
 }
 
-static Sharing sharing_of(const Splitter *splitter, const Stmt *stmt) {
+static Sharing sharing_of(const VthreadSplitter *splitter, const Stmt *stmt) {
     Sharing sharing = {.splitter = splitter};
     add_sharing(&sharing, stmt);
     return sharing;
 }
 
 static const Expr *use_copy(Rewriter *rewriter, const Expr *expr) {
-    Splitter *splitter = (Splitter *)rewriter;
+    VthreadSplitter *splitter = (VthreadSplitter *)rewriter;
     Context *context = rewriter->context;
     const Buffer *buffer = expr->uses_buffer ? expr_named_buffer(expr) : NULL;
     const Buffer *copies = buffer ? pointer_map_get(&splitter->copies, buffer) : NULL;
@@ -151,7 +151,7 @@ static const Expr *use_copy(Rewriter *rewriter, const Expr *expr) {
                      rewrite_expr(rewriter, expr->access.predicate));
 }
 
-static void append_copies(Splitter *splitter, const Stmt *stmt, StmtVector *out) {
+static void append_copies(VthreadSplitter *splitter, const Stmt *stmt, StmtVector *out) {
     Context *context = splitter->rewriter.context;
     const Buffer *buffer = stmt->definition.buffer;
     splitter->cannot_copy |= buffer->strides.count > 0 || buffer->axis_separators ||
@@ -172,7 +172,7 @@ static void append_copies(Splitter *splitter, const Stmt *stmt, StmtVector *out)
     append_stmt(context, out, definition);
 }
 
-static void flush(Splitter *splitter, StmtVector *run, StmtVector *out) {
+static void flush(VthreadSplitter *splitter, StmtVector *run, StmtVector *out) {
     Context *context = splitter->rewriter.context;
     if (run->count == 0)
         return;
@@ -184,7 +184,8 @@ static void flush(Splitter *splitter, StmtVector *run, StmtVector *out) {
 }
 
 // The let must outlive its loop, so its uses become its value, or a load of it.
-static void split_let(Splitter *splitter, const Stmt *stmt, StmtVector *run, StmtVector *out) {
+static void split_let(VthreadSplitter *splitter, const Stmt *stmt, StmtVector *run,
+                      StmtVector *out) {
     Rewriter *rewriter = &splitter->rewriter;
     Context *context = rewriter->context;
     const Expr *value = rewrite_expr(rewriter, stmt->bind.value), *kept = value;
@@ -200,10 +201,10 @@ static void split_let(Splitter *splitter, const Stmt *stmt, StmtVector *run, Stm
     rewriter_replace_var(rewriter, stmt->bind.var, kept);
 }
 
-static StmtList split_body(Splitter *splitter, StmtList body);
+static StmtList split_body(VthreadSplitter *splitter, StmtList body);
 
 // The head is the same in all virtual threads, but for the node of an attribute.
-static void split_inside(Splitter *splitter, const Stmt *stmt, StmtVector *out) {
+static void split_inside(VthreadSplitter *splitter, const Stmt *stmt, StmtVector *out) {
     Bodies bodies = stmt_bodies(stmt);
     for (size_t i = 0; i < bodies.count; i++)
         if (bodies.items[i].count > 0)
@@ -216,7 +217,7 @@ static void split_inside(Splitter *splitter, const Stmt *stmt, StmtVector *out) 
 }
 
 // Whether one virtual thread must not run through the statement before the others begin it.
-static bool needs_splitting(const Splitter *splitter, const Stmt *stmt) {
+static bool needs_splitting(const VthreadSplitter *splitter, const Stmt *stmt) {
     if (stmt_bodies(stmt).count == 0 || (head_varies(splitter, stmt) && stmt->kind != STMT_ATTR))
         return false;
     const Sharing sharing = sharing_of(splitter, stmt);
@@ -224,7 +225,7 @@ static bool needs_splitting(const Splitter *splitter, const Stmt *stmt) {
 }
 
 // How many statements at the end of the body can be one run, and so keep their definitions.
-static size_t last_run_start(const Splitter *splitter, StmtList body) {
+static size_t last_run_start(const VthreadSplitter *splitter, StmtList body) {
     size_t start = body.count;
     for (; start > 0; start--) {
         const Sharing sharing = sharing_of(splitter, body.items[start - 1]);
@@ -236,7 +237,7 @@ static size_t last_run_start(const Splitter *splitter, StmtList body) {
     return start;
 }
 
-static StmtList split_body(Splitter *splitter, StmtList body) {
+static StmtList split_body(VthreadSplitter *splitter, StmtList body) {
     Rewriter *rewriter = &splitter->rewriter;
     const size_t last_run = last_run_start(splitter, body);
     StmtVector out = {0}, run = {0};
@@ -271,7 +272,7 @@ static StmtList split_body(Splitter *splitter, StmtList body) {
 // Where the loop cannot be split, each virtual thread runs all of the body in turn.
 static void append_loops(Context *context, const Var *var, const Expr *extent, StmtList body,
                          StmtVector *out) {
-    Splitter splitter = {{context, .expr = use_copy}, var, .extent = extent};
+    VthreadSplitter splitter = {{context, .expr = use_copy}, var, .extent = extent};
     for (mark_varying(&splitter, var); splitter.has_grown;) {
         splitter.has_grown = false;
         find_varying(&splitter, body, false);
@@ -289,10 +290,10 @@ static void append_loops(Context *context, const Var *var, const Expr *extent, S
 typedef struct {
     Rewriter rewriter;
     const Stmt *launches[THREAD_DIMENSIONS]; // the virtual axes that are open
-} Finder;
+} OpenVthreads;
 
 // An axis that is bound again further in is the same virtual thread.
-static void rebind(Finder *finder, const Stmt *stmt, const Stmt *outer, StmtVector *out) {
+static void rebind(OpenVthreads *finder, const Stmt *stmt, const Stmt *outer, StmtVector *out) {
     Rewriter *rewriter = &finder->rewriter;
     Context *context = rewriter->context;
     const Expr *value = rewrite_expr(rewriter, expr_var(context, outer->launch.var));
@@ -307,7 +308,7 @@ static void rebind(Finder *finder, const Stmt *stmt, const Stmt *outer, StmtVect
 }
 
 static void lower_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
-    Finder *finder = (Finder *)rewriter;
+    OpenVthreads *finder = (OpenVthreads *)rewriter;
     Context *context = rewriter->context;
     const ThreadAxis axis = launch_axis(stmt);
     if (axis.kind != THREAD_AXIS_VIRTUAL) {
@@ -340,6 +341,6 @@ const Function *lower_vthreads(Lowering *lowering, const Function *function) {
     if (!function_has(function, is_virtual))
         return function;
     function = unify_threads(lowering, function);
-    Finder finder = {.rewriter = {lowering->context, rewrite_and_fold, .stmt = lower_stmt}};
+    OpenVthreads finder = {.rewriter = {lowering->context, rewrite_and_fold, .stmt = lower_stmt}};
     return rewrite_function(&finder.rewriter, function);
 }

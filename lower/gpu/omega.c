@@ -72,7 +72,7 @@ typedef struct {
     size_t room;
     int *steps_left;
     bool is_empty; // it has no solution
-} Search;
+} Subproblem;
 
 static void normalize(Row *row) {
     int64_t divisor = 0;
@@ -99,7 +99,7 @@ static bool sums_equal(const Affine *a, const Affine *b) {
     return true;
 }
 
-static void add_row(Search *search, Row *row) {
+static void add_row(Subproblem *search, Row *row) {
     System *system = &search->system;
     if (system->is_too_large || (row->range.min == INT64_MIN && row->range.max == INT64_MAX))
         return;
@@ -131,7 +131,7 @@ typedef struct {
 } Taken;
 
 // Removes the rows that have the unknown.
-static void take_rows(Search *search, uint64_t x, Taken *taken) {
+static void take_rows(Subproblem *search, uint64_t x, Taken *taken) {
     System *system = &search->system;
     taken->count = 0;
     for (size_t i = system->count; i-- > 0;) {
@@ -146,7 +146,7 @@ static void take_rows(Search *search, uint64_t x, Taken *taken) {
 }
 
 // Adds what follows from two rows without the unknown.
-static void add_pair(Search *search, uint64_t x, const Row *first, const Row *second) {
+static void add_pair(Subproblem *search, uint64_t x, const Row *first, const Row *second) {
     const int64_t a = first->sum.coefficients[x], b = second->sum.coefficients[x];
     Row row;
     affine_set(&row.sum, 0);
@@ -157,7 +157,7 @@ static void add_pair(Search *search, uint64_t x, const Row *first, const Row *se
     add_row(search, &row);
 }
 
-static void eliminate(Search *search, uint64_t x) {
+static void eliminate(Subproblem *search, uint64_t x) {
     Taken taken;
     take_rows(search, x, &taken);
     for (size_t i = 0; i < taken.count; i++)
@@ -167,7 +167,7 @@ static void eliminate(Search *search, uint64_t x) {
 
 // With a coefficient of 1, the equation gives an unknown's value. Otherwise that unknown is
 // replaced by one for which the other coefficients are remainders, as in Euclid's algorithm.
-static void use_equation(Search *search, const Row *row) {
+static void use_equation(Subproblem *search, const Row *row) {
     Row equation;
     copy_row(&equation, row);
     uint64_t x = (uint64_t)__builtin_ctzll(equation.sum.support);
@@ -258,8 +258,8 @@ static Row *tidy(System *system) {
 }
 
 // A copy, in the memory after the rows.
-static Search fork_search(const Search *search) {
-    Search copy = *search;
+static Subproblem fork_search(const Subproblem *search) {
+    Subproblem copy = *search;
     copy.system.rows += search->system.count;
     copy.system.count = 0;
     copy.room -= search->system.count;
@@ -271,10 +271,10 @@ static Search fork_search(const Search *search) {
     return copy;
 }
 
-static Solution run(Search *search, bool may_be_inexact);
+static Solution run(Subproblem *search, bool may_be_inexact);
 
-static Solution split(Search *search, Row *row) {
-    Search relaxed = fork_search(search);
+static Solution split(Subproblem *search, Row *row) {
+    Subproblem relaxed = fork_search(search);
     if (run(&relaxed, true) == SOLUTION_NONE)
         return SOLUTION_NONE;
     if (width_of(row) > WIDEST_SPLIT)
@@ -282,7 +282,7 @@ static Solution split(Search *search, Row *row) {
     const Bounds range = row->range;
     for (int64_t value = range.min; value <= range.max; value++) {
         row->range = bounds_exactly(value);
-        Search branch = fork_search(search);
+        Subproblem branch = fork_search(search);
         const Solution solution = run(&branch, false);
         if (solution != SOLUTION_NONE)
             return solution;
@@ -290,7 +290,7 @@ static Solution split(Search *search, Row *row) {
     return SOLUTION_NONE;
 }
 
-static Solution run(Search *search, bool may_be_inexact) {
+static Solution run(Subproblem *search, bool may_be_inexact) {
     while (!search->is_empty && !search->system.is_too_large && (*search->steps_left)-- > 0) {
         Row *narrowest = tidy(&search->system);
         if (!narrowest)
@@ -310,6 +310,6 @@ static Solution run(Search *search, bool may_be_inexact) {
 
 Solution system_solve(const System *system) {
     int steps_left = MOST_STEPS;
-    Search search = fork_search(&(Search){*system, MOST_ROWS, &steps_left, false});
+    Subproblem search = fork_search(&(Subproblem){*system, MOST_ROWS, &steps_left, false});
     return run(&search, false);
 }

@@ -17,7 +17,7 @@ typedef unsigned AxisSet;
 typedef struct {
     Rewriter rewriter;
     Facts *facts; // those at the launch
-    Grid grid;
+    LaunchShape grid;
     AxisSet unbound;    // the axes of more than one thread that nothing round here binds
     PointerMap inner;   // the variables that are bound inside the kernel
     PointerMap totals;  // the buffers that an allreduce gives its results in
@@ -99,7 +99,7 @@ static void unify_launch(Unifier *unifier, const Stmt *stmt, StmtVector *out) {
     Rewriter *rewriter = &unifier->rewriter;
     Context *context = rewriter->context;
     const Var *var = stmt->launch.var;
-    const GridAxis *axis = grid_find(&unifier->grid, var_thread_axis(var));
+    const LaunchedAxis *axis = grid_find(&unifier->grid, var_thread_axis(var));
     const Expr *thread = expr_var(context, axis->var);
     if (var != axis->var)
         rewriter_replace_var(rewriter, var, fold_cast(context, type_dtype(var->type), thread));
@@ -172,7 +172,7 @@ static void survey(Unifier *unifier, const Stmt *stmt) {
 static void unify_kernel(Context *context, Facts *facts, const Stmt *kernel, StmtVector *out) {
     Unifier unifier = {
         {context, .stmt = unify_stmt}, facts, .grid = kernel_grid(context, facts, kernel)};
-    const Grid *grid = &unifier.grid;
+    const LaunchShape *grid = &unifier.grid;
     for (size_t i = 0; i < grid->count; i++)
         unifier.unbound |= (AxisSet)!expr_is_int(grid->axes[i].extent, 1) << i;
     survey(&unifier, kernel);

@@ -2,54 +2,70 @@
 
 #include "ir/visit.h"
 
-static void walk_operands(const Expr *expr, UseHandler *handler, void *state) {
+typedef struct {
+    UseHandler *handler;
+    void *state;
+    const Choice *choice;
+} Walk;
+
+static void walk_expr(Walk walk, const Expr *expr);
+
+static void walk_operands(Walk walk, const Expr *expr) {
     const ExprList operands = expr_operands(expr);
-    for (size_t i = 0; i < operands.count; i++)
-        expr_for_each_use(operands.items[i], handler, state);
+    for (size_t i = 0; i < operands.count; i++) {
+        const Choice choice = {walk.choice, operands.items[0], i == 1};
+        const bool is_chosen = expr->kind == EXPR_IF_THEN_ELSE && i > 0;
+        walk_expr((Walk){walk.handler, walk.state, is_chosen ? &choice : walk.choice},
+                  operands.items[i]);
+    }
     if (expr->kind == EXPR_LOAD)
-        expr_for_each_use(expr->access.predicate, handler, state);
+        walk_expr(walk, expr->access.predicate);
 }
 
 // What is loaded to work out an address: everything in it but its base.
-static void walk_address(const Expr *address, const Expr *base, UseHandler *handler, void *state) {
+static void walk_address(Walk walk, const Expr *address, const Expr *base) {
     if (address == base) {
-        walk_operands(base, handler, state);
+        walk_operands(walk, base);
         return;
     }
     const ExprList operands = expr_operands(address);
     for (size_t i = 0; i < operands.count; i++) {
         if (address_base(operands.items[i]) == base)
-            walk_address(operands.items[i], base, handler, state);
+            walk_address(walk, operands.items[i], base);
         else
-            expr_for_each_use(operands.items[i], handler, state);
+            walk_expr(walk, operands.items[i]);
     }
 }
 
-static void walk_call(const Expr *call, UseHandler *handler, void *state) {
+static void walk_call(Walk walk, const Expr *call) {
     for (size_t i = 0; i < call->call.arguments.count; i++) {
         const Expr *argument = call->call.arguments.items[i];
         const ArgumentUse use = call_argument_use(call, i);
         const Expr *base = use == ARGUMENT_VALUE ? NULL : address_base(argument);
         if (base) {
-            walk_address(argument, base, handler, state);
-            handler(state, (MemoryUse){base, use, call, argument});
+            walk_address(walk, argument, base);
+            walk.handler(walk.state, (MemoryUse){base, use, call, argument, walk.choice});
         } else {
-            expr_for_each_use(argument, handler, state);
+            walk_expr(walk, argument);
         }
     }
 }
 
-void expr_for_each_use(const Expr *expr, UseHandler *handler, void *state) {
+static void walk_expr(Walk walk, const Expr *expr) {
     if (!expr || (!expr->uses_buffer && !expr->has_effect))
         return;
     if (expr->kind == EXPR_CALL) {
-        walk_call(expr, handler, state);
+        walk_call(walk, expr);
         return;
     }
-    walk_operands(expr, handler, state);
+    walk_operands(walk, expr);
+    const ArgumentUse use = expr->kind == EXPR_LOAD ? ARGUMENT_READ : ARGUMENT_ADDRESS;
     if (expr_named_buffer(expr))
-        handler(state, (MemoryUse){expr, .use = expr->kind == EXPR_LOAD ? ARGUMENT_READ
-                                                                        : ARGUMENT_ADDRESS});
+        walk.handler(walk.state, (MemoryUse){expr, use, .choice = walk.choice});
+}
+
+void expr_for_each_use(const Expr *expr, UseHandler *handler, void *state) {
+    walk_expr((Walk){handler, state, NULL}, expr);
 }
 
 // What a statement evaluates before its bodies, but for the target of a store and a block's axes.
@@ -96,7 +112,7 @@ void stmt_for_each_use(const Stmt *stmt, UseHandler *handler, void *state) {
     for (size_t i = 0; stmt->kind == STMT_BLOCK && i < stmt->block->axis_count; i++)
         expr_for_each_use(stmt->block->axes[i].value, handler, state);
     if (stmt->kind == STMT_STORE) {
-        walk_operands(stmt->store.target, handler, state);
+        walk_operands((Walk){handler, state, NULL}, stmt->store.target);
         handler(state, (MemoryUse){stmt->store.target, .use = ARGUMENT_WRITTEN});
     }
 }

@@ -4,11 +4,20 @@
 
 #include "ir/op/effects.h"
 
+// The side of a T.if_then_else that a use is on. It lasts as long as the call of the handler.
+typedef struct Choice Choice;
+struct Choice {
+    const Choice *outer;
+    const Expr *condition;
+    bool holds;
+};
+
 typedef struct {
     const Expr *place;    // what address_base gives: it names a buffer, or is a pointer variable
     ArgumentUse use;      // a load is ARGUMENT_READ, and a store ARGUMENT_WRITTEN
     const Expr *call;     // or NULL, for a load, a store, or an address that no call is given
     const Expr *argument; // of that call
+    const Choice *choice; // or NULL
 } MemoryUse;
 
 typedef void UseHandler(void *state, MemoryUse use);
