@@ -6,7 +6,7 @@
 
 enum { REPLACEMENT_CHARACTER = 0xFFFD, FIRST_SUPPLEMENTARY = 0x10000 };
 
-static bool is_invisible(int32_t point) {
+bool is_invisible(int32_t point) {
     const utf8proc_category_t category = utf8proc_category(point);
     return category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF ||
            category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;

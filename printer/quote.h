@@ -8,4 +8,7 @@
 // escaped, and each byte that is not UTF-8 becomes U+FFFD.
 void write_quoted(Writer *out, Text text);
 
+// Whether a character shows nothing, or moves the text around it.
+bool is_invisible(int32_t point);
+
 #endif

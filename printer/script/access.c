@@ -95,8 +95,8 @@ bool is_scalar_access(Printer *printer, const Expr *access) {
 // attribute, the function is printed again for a release, with that scalar as an array.
 static void print_buffer_itself(Printer *printer, const Buffer *buffer) {
     print_buffer_name(printer, buffer);
-    if (goes_as_scalar(printer, buffer) && is_for_a_release(printer) && !printer->surveyed)
-        binding_of(printer, buffer)->is_array = printer->found_loose = true;
+    if (goes_as_scalar(printer, buffer) && is_for_a_release(printer) && !printer->knows_uses)
+        symbol_of(printer, buffer)->is_array = printer->found_loose = true;
     if (goes_as_scalar(printer, buffer))
         PUT(printer, ".buffer");
 }
@@ -108,7 +108,7 @@ void print_buffer_reference(Printer *printer, const Expr *expr) {
     else
         print_buffer_itself(printer, buffer);
     // In a dump, the bare name of a view of one element is its value.
-    if (expr->kind == EXPR_BUFFER && binding_of(printer, buffer)->is_array &&
+    if (expr->kind == EXPR_BUFFER && symbol_of(printer, buffer)->is_array &&
         buffer_is_scalar(buffer) && !is_for_a_release(printer))
         PUT(printer, ".buffer");
     if (expr->kind == EXPR_REGION)
@@ -184,7 +184,7 @@ static void declare_in_order(Printer *printer, const Expr *target, const Expr *v
 }
 
 void print_store(Printer *printer, const Expr *target, const Expr *value) {
-    if (printer->surveyed)
+    if (printer->knows_uses)
         declare_in_order(printer, target, value);
     if (!target->access.predicate) {
         print_buffer_name(printer, target->access.buffer);

@@ -26,7 +26,7 @@ static bool is_remapped(Printer *printer, const BlockAxis *axis) {
     if ((axis->kind != AXIS_SPATIAL && axis->kind != AXIS_REDUCE) || !axis->value ||
         axis->value->kind != EXPR_VAR)
         return false;
-    const Loop *loop = binding_of(printer, axis->value->var)->loop;
+    const Loop *loop = symbol_of(printer, axis->value->var)->loop;
     return loop && expr_same(loop->min, axis->min) && expr_same(loop->extent, axis->extent);
 }
 
@@ -128,7 +128,7 @@ void print_block(Printer *printer, const Stmt *stmt) {
     write_string(printer->out, block->no_realize ? ", no_realize=True):" : "):");
     print_trailing_comment(printer, span_head(stmt->span));
 
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     frame.body = &block->body;
     if (printer->comments.count > 0)
@@ -139,7 +139,8 @@ void print_block(Printer *printer, const Stmt *stmt) {
         print_clause(printer, "T.reads(", block->reads, block->reads_span);
     if (!as_source || !block->writes_inferred)
         print_clause(printer, "T.writes(", block->writes, block->writes_span);
-    print_optional_clause(printer, is_sblock ? "T.sblock_attr(" : "T.block_attr(", block->annotations);
+    print_optional_clause(printer, is_sblock ? "T.sblock_attr(" : "T.block_attr(",
+                          block->annotations);
     print_buffers(printer, block->allocated);
     print_buffers(printer, block->matched);
     if (block->init.count > 0)
@@ -164,7 +165,8 @@ const Block *implied_root_block(const Printer *printer) {
     if (!root || !only_allocates(root) ||
         (printer->options->as_source && !text_is(root->name, "root")))
         return NULL;
-    const bool is_implied = (printer->function->s_tir || !has(printer, FEATURE_S_TIR_FLAG)) && body_implies_root(root->body);
+    const bool is_implied = (printer->function->s_tir || !has(printer, FEATURE_S_TIR_FLAG)) &&
+                            body_implies_root(root->body);
     return root->allocated.count > 0 || is_implied ? root : NULL;
 }
 
@@ -172,7 +174,8 @@ void print_implied_root_block(Printer *printer, const Block *root) {
     print_stray_comments(printer, block_start(root));
     begin_clause(printer, (Span){0});
     require(printer, FEATURE_BLOCKS, block_start(root));
-    write_string(printer->out, has(printer, FEATURE_SBLOCK) ? "# with T.sblock(\"root\"):" : "# with T.block(\"root\"):");
+    write_string(printer->out, has(printer, FEATURE_SBLOCK) ? "# with T.sblock(\"root\"):"
+                                                            : "# with T.block(\"root\"):");
     print_buffers(printer, root->allocated);
     print_statements(printer, root->body, false);
 }

@@ -27,9 +27,9 @@ void print_tuple(Printer *printer, ExprList values) {
 
 // T.min, T.max and T.truncmod fold as the operators do.
 static const char *builder_of(const Expr *expr) {
-    static const char *const UNFOLDING[] = {
+    static const char *const UNFOLDING[EXPR_KIND_COUNT] = {
         [EXPR_MOD] = "Mod", [EXPR_MIN] = "Min", [EXPR_MAX] = "Max"};
-    if (expr->kind < COUNT_OF(UNFOLDING) && UNFOLDING[expr->kind] && !fold_keeps(expr))
+    if (UNFOLDING[expr->kind] && !fold_keeps(expr))
         return UNFOLDING[expr->kind];
     return expr_kind_info(expr->kind)->function;
 }
@@ -128,7 +128,7 @@ static void print_let(Printer *printer, const Expr *expr) {
 }
 
 static void print_lambda(Printer *printer, const Expr *expr, Precedence least) {
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, false);
     if (PRECEDENCE_LAMBDA < least)
         PUT(printer, "(");
@@ -162,52 +162,31 @@ static void print_type_argument(Printer *printer, Type type) {
     PUT(printer, ".ty");
 }
 
-// What is only ever an argument or an attribute.
-static void print_argument(Printer *printer, const Expr *expr) {
-    switch (expr->kind) {
-    case EXPR_NONE:
-        PUT(printer, "None");
-        break;
-    case EXPR_PLAIN:
-        print_plain_constant(printer, expr->operand);
-        break;
-    case EXPR_LIST:
-        print_list(printer, expr->items);
-        break;
-    case EXPR_TUPLE:
-        print_tuple(printer, expr->items);
-        break;
-    case EXPR_DICT:
+static void print_collection(Printer *printer, const Expr *collection) {
+    if (collection->kind == EXPR_LIST) {
+        print_list(printer, collection->items);
+    } else if (collection->kind == EXPR_TUPLE) {
+        print_tuple(printer, collection->items);
+    } else {
         PUT(printer, "{");
-        print_values(printer, expr->items);
+        print_values(printer, collection->items);
         PUT(printer, "}");
-        break;
-    case EXPR_ENTRY:
-        if (expr->entry.key->kind == EXPR_STRING)
-            print_key(printer, expr->entry.key->string);
-        else
-            print_value(printer, expr->entry.key);
-        PUT(printer, ": ");
-        print_value(printer, expr->entry.value);
-        break;
-    case EXPR_KEYWORD:
-        write_text(printer->out, expr->keyword.name);
-        PUT(printer, "=");
-        print_value(printer, expr->keyword.value);
-        break;
-    case EXPR_RANGE:
-        print_range(printer, expr);
-        break;
-    case EXPR_LAYOUT:
-        print_layout(printer, expr->layout);
-        break;
-    case EXPR_TYPE:
-        print_type_argument(printer, *expr->type);
-        break;
-    default:
-        PUT(printer, "<invalid>");
-        break;
     }
+}
+
+static void print_entry(Printer *printer, const Expr *entry) {
+    if (entry->entry.key->kind == EXPR_STRING)
+        print_key(printer, entry->entry.key->string);
+    else
+        print_value(printer, entry->entry.key);
+    PUT(printer, ": ");
+    print_value(printer, entry->entry.value);
+}
+
+static void print_keyword(Printer *printer, const Expr *keyword) {
+    write_text(printer->out, keyword->keyword.name);
+    PUT(printer, "=");
+    print_value(printer, keyword->keyword.value);
 }
 
 void print_operand(Printer *printer, const Expr *expr, Precedence least) {
@@ -221,6 +200,9 @@ void print_operand(Printer *printer, const Expr *expr, Precedence least) {
         break;
     case EXPR_VAR:
         print_var(printer, expr->var);
+        break;
+    case BINARY_KINDS:
+        print_binary(printer, expr, least);
         break;
     case EXPR_NOT:
         print_not(printer, expr, least);
@@ -255,11 +237,35 @@ void print_operand(Printer *printer, const Expr *expr, Precedence least) {
     case EXPR_LAMBDA:
         print_lambda(printer, expr, least);
         break;
-    default:
-        if (expr_kind_is_binary(expr->kind))
-            print_binary(printer, expr, least);
-        else
-            print_argument(printer, expr);
+    case EXPR_NONE:
+        PUT(printer, "None");
+        break;
+    case EXPR_PLAIN:
+        print_plain_constant(printer, expr->operand);
+        break;
+    case EXPR_LIST:
+    case EXPR_TUPLE:
+    case EXPR_DICT:
+        print_collection(printer, expr);
+        break;
+    case EXPR_ENTRY:
+        print_entry(printer, expr);
+        break;
+    case EXPR_KEYWORD:
+        print_keyword(printer, expr);
+        break;
+    case EXPR_RANGE:
+        print_range(printer, expr);
+        break;
+    case EXPR_LAYOUT:
+        print_layout(printer, expr->layout);
+        break;
+    case EXPR_TYPE:
+        print_type_argument(printer, *expr->type);
+        break;
+    case EXPR_INVALID:
+    case EXPR_KIND_COUNT:
+        PUT(printer, "<invalid>");
         break;
     }
 }

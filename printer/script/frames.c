@@ -5,7 +5,7 @@
 
 enum { INDENTATION_STEP = 4 };
 
-static void start_line(Printer *printer, const Frame *frame) {
+static void start_line(Printer *printer, const ScriptFrame *frame) {
     write_char(printer->out, '\n');
     write_text(printer->out, printer->options->margin);
     write_spaces(printer->out, frame->indentation);
@@ -24,12 +24,12 @@ Text take_output(Printer *printer, size_t start) {
     return taken;
 }
 
-void defer_declaration(Printer *printer, Frame *frame, size_t start) {
+void defer_declaration(Printer *printer, ScriptFrame *frame, size_t start) {
     const Text line = take_output(printer, start);
     VECTOR_PUSH(&printer->context->arena, &frame->declarations, line);
 }
 
-static void splice_declarations(Printer *printer, Frame *frame) {
+static void splice_declarations(Printer *printer, ScriptFrame *frame) {
     if (frame->declarations.count == 0)
         return;
     const Text statement = take_output(printer, frame->statement_start);
@@ -53,17 +53,17 @@ void begin_statement(Printer *printer, Span span) {
     begin_clause(printer, span);
 }
 
-void frame_open(Printer *printer, Frame *frame, bool indented) {
+void frame_open(Printer *printer, ScriptFrame *frame, bool indented) {
     const size_t outer_indentation = printer->frame ? printer->frame->indentation : 0;
-    *frame = (Frame){.outer = printer->frame,
-                     .indentation = outer_indentation + (indented ? INDENTATION_STEP : 0)};
+    *frame = (ScriptFrame){.outer = printer->frame,
+                           .indentation = outer_indentation + (indented ? INDENTATION_STEP : 0)};
     printer->frame = frame;
 }
 
 void frame_close(Printer *printer) {
-    Frame *frame = printer->frame;
+    ScriptFrame *frame = printer->frame;
     splice_declarations(printer, frame);
-    for (Binding *binding = frame->bindings; binding; binding = binding->next)
-        unbind(binding);
+    for (Symbol *symbol = frame->symbols; symbol; symbol = symbol->next)
+        unbind(symbol);
     printer->frame = frame->outer;
 }

@@ -137,7 +137,7 @@ static bool find_var_beyond_annotations(Visitor *visitor, const Expr *expr) {
     HandleSearch *search = (HandleSearch *)visitor;
     if (expr->kind == EXPR_VAR)
         search->found |= !search->may_quote || !(dtype_equal(expr->dtype, INT32_DTYPE) ||
-                                                 binding_of(search->printer, expr->var)->in_scope);
+                                                 symbol_of(search->printer, expr->var)->in_scope);
     return true;
 }
 
@@ -155,7 +155,7 @@ static bool needs_handle(Printer *printer, const Parameter *parameter) {
 }
 
 static bool is_passed_as_handle(Printer *printer, const Parameter *parameter) {
-    return parameter->kind == PARAMETER_BUFFER && binding_of(printer, parameter)->in_scope;
+    return parameter->kind == PARAMETER_BUFFER && symbol_of(printer, parameter)->in_scope;
 }
 
 static void print_parameter_matches(Printer *printer) {
@@ -165,7 +165,7 @@ static void print_parameter_matches(Printer *printer) {
         if (!is_passed_as_handle(printer, parameter))
             continue;
         begin_clause(printer, parameter->buffer->span);
-        print_parameter_match(printer, parameter->buffer, binding_of(printer, parameter)->spelling);
+        print_parameter_match(printer, parameter->buffer, symbol_of(printer, parameter)->spelling);
         print_trailing_comment(printer, parameter->buffer->span);
     }
 }
@@ -193,7 +193,7 @@ static Text bind_parameter(Printer *printer, const Parameter *parameter) {
 static void print_annotation(Printer *printer, const Parameter *parameter) {
     switch (parameter->kind) {
     case PARAMETER_VAR:
-        binding_of(printer, parameter->var)->announced = true;
+        symbol_of(printer, parameter->var)->announced = true;
         print_type(printer, parameter->var->type);
         break;
     case PARAMETER_BUFFER:
@@ -273,7 +273,7 @@ static void print_function_body(Printer *printer) {
 }
 
 static void print_attempt(Printer *printer) {
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     printer->function_frame = &frame;
     comments_reset(printer);
@@ -304,7 +304,7 @@ ScriptNeeds print_function(Context *context, Writer *out, const Function *functi
     print_attempt(&printer);
     if (printer.found_loose) {
         out->length = start;
-        survey_function(&printer);
+        locate_uses(&printer);
         print_attempt(&printer);
     }
     if (printer.lack.name)

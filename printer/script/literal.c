@@ -1,4 +1,5 @@
 // Strings, numbers and types.
+#include "printer/quote.h"
 #include "printer/script/printer.h"
 
 #include <inttypes.h>
@@ -8,13 +9,6 @@
 
 static bool stands_for_itself(char character) {
     return character >= ' ' && character <= '~' && character != '"' && character != '\\';
-}
-
-// Characters that show nothing, or that move the text around them.
-static bool is_invisible(int32_t code_point) {
-    const utf8proc_category_t category = utf8proc_category(code_point);
-    return category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF ||
-           category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
 }
 
 static void write_escape(Writer *out, uint32_t code_point) {
@@ -63,7 +57,8 @@ void print_string(Printer *printer, Text string) {
 
 void print_key(Printer *printer, Text key) {
     if (!has(printer, FEATURE_TIRX) && text_starts_with(key, "tirx."))
-        key = arena_format(&printer->context->arena, "tir.%.*s", TEXT_ARGS(text_after(key, strlen("tirx."))));
+        key = arena_format(&printer->context->arena, "tir.%.*s",
+                           TEXT_ARGS(text_after(key, strlen("tirx."))));
     print_string(printer, key);
 }
 
@@ -178,7 +173,9 @@ void print_type(Printer *printer, Type type) {
             print_handle(printer, type);
         break;
     case TYPE_TENSOR_MAP:
-        write_string(printer->out, has(printer, FEATURE_TENSOR_MAP_TYPE) ? "T.TensorMap()" : "T.handle(\"tensormap\")");
+        write_string(printer->out, has(printer, FEATURE_TENSOR_MAP_TYPE)
+                                       ? "T.TensorMap()"
+                                       : "T.handle(\"tensormap\")");
         break;
     case TYPE_TUPLE:
         require(printer, FEATURE_TUPLES, (Span){0});

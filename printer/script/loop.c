@@ -32,9 +32,9 @@ static const Loop *innermost_of_grid(const Loop *outermost) {
 }
 
 static void print_counter(Printer *printer, const Loop *loop) {
-    Binding *binding = bind_var(printer, printer->frame, loop->var);
-    binding->loop = loop;
-    write_text(printer->out, binding->spelling);
+    Symbol *symbol = bind_var(printer, printer->frame, loop->var);
+    symbol->loop = loop;
+    write_text(printer->out, symbol->spelling);
 }
 
 static void print_grid(Printer *printer, const Loop *outermost, const Loop *innermost) {
@@ -122,7 +122,7 @@ void print_loop(Printer *printer, const Stmt *stmt, bool hoisted) {
     const Loop *loop = &stmt->loop;
     const Loop *innermost = innermost_of_grid(loop);
     begin_statement(printer, span_head(stmt->span));
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     PUT(printer, "for ");
     if (innermost == loop)

@@ -4,18 +4,18 @@
 // than one.
 #include "printer/script/printer.h"
 
-struct Name {
+struct Identifier {
     Text text;
     bool taken;
 
     // As a stem.
     size_t suffixes_tried;
-    Name *first_vacancy; // suffixed names that were tried and later released, lowest first
+    Identifier *first_vacancy; // suffixed names that were tried and later released, lowest first
 
     // As a stem with a suffix, once it has been tried as that.
-    Name *stem;
+    Identifier *stem;
     size_t suffix;
-    Name *next_vacancy;
+    Identifier *next_vacancy;
     bool listed;
 };
 
@@ -65,18 +65,18 @@ static Text as_identifier(Arena *arena, Text hint) {
     return (Text){bytes, hint.length};
 }
 
-static Name *name_of(Printer *printer, Text text) {
-    Name *name = text_map_get(&printer->names, text);
+static Identifier *name_of(Printer *printer, Text text) {
+    Identifier *name = text_map_get(&printer->names, text);
     if (name)
         return name;
-    name = ARENA_ARRAY(&printer->context->arena, Name, 1);
-    *name = (Name){.text = text, .taken = is_reserved(printer, text)};
+    name = ARENA_ARRAY(&printer->context->arena, Identifier, 1);
+    *name = (Identifier){.text = text, .taken = is_reserved(printer, text)};
     text_map_put(&printer->context->arena, &printer->names, text, name);
     return name;
 }
 
-static Name *next_suffixed_name(Printer *printer, Name *stem) {
-    Name *name = stem->first_vacancy;
+static Identifier *next_suffixed_name(Printer *printer, Identifier *stem) {
+    Identifier *name = stem->first_vacancy;
     if (name) {
         stem->first_vacancy = name->next_vacancy;
         name->listed = false;
@@ -90,9 +90,9 @@ static Name *next_suffixed_name(Printer *printer, Name *stem) {
     return name;
 }
 
-static Name *take_name(Printer *printer, Text hint) {
-    Name *stem = name_of(printer, as_identifier(&printer->context->arena, hint));
-    Name *name = stem;
+static Identifier *take_name(Printer *printer, Text hint) {
+    Identifier *stem = name_of(printer, as_identifier(&printer->context->arena, hint));
+    Identifier *name = stem;
     while (name->taken)
         name = next_suffixed_name(printer, stem);
     name->taken = true;
@@ -100,11 +100,11 @@ static Name *take_name(Printer *printer, Text hint) {
 }
 
 // Names are released latest first, so a vacancy nearly always goes to the head of its list.
-static void release_name(Name *name) {
+static void release_name(Identifier *name) {
     name->taken = false;
     if (!name->stem || name->listed)
         return;
-    Name **link = &name->stem->first_vacancy;
+    Identifier **link = &name->stem->first_vacancy;
     while (*link && (*link)->suffix < name->suffix)
         link = &(*link)->next_vacancy;
     name->next_vacancy = *link;
@@ -112,52 +112,52 @@ static void release_name(Name *name) {
     *link = name;
 }
 
-Binding *binding_of(Printer *printer, const void *thing) {
-    Binding *binding = pointer_map_get(&printer->bindings, thing);
-    if (binding)
-        return binding;
-    binding = ARENA_ARRAY(&printer->context->arena, Binding, 1);
-    *binding = (Binding){0};
-    pointer_map_put(&printer->context->arena, &printer->bindings, thing, binding);
-    return binding;
+Symbol *symbol_of(Printer *printer, const void *thing) {
+    Symbol *symbol = pointer_map_get(&printer->symbols, thing);
+    if (symbol)
+        return symbol;
+    symbol = ARENA_ARRAY(&printer->context->arena, Symbol, 1);
+    *symbol = (Symbol){0};
+    pointer_map_put(&printer->context->arena, &printer->symbols, thing, symbol);
+    return symbol;
 }
 
-static void enter_scope(Frame *frame, Binding *binding, Name *name, Text spelling) {
-    binding->name = name;
-    binding->spelling = spelling;
-    binding->in_scope = binding->was_bound = true;
-    binding->next = frame->bindings;
-    frame->bindings = binding;
+static void enter_scope(ScriptFrame *frame, Symbol *symbol, Identifier *name, Text spelling) {
+    symbol->name = name;
+    symbol->spelling = spelling;
+    symbol->in_scope = symbol->was_bound = true;
+    symbol->next = frame->symbols;
+    frame->symbols = symbol;
 }
 
-Binding *bind_name(Printer *printer, Frame *frame, const void *thing, Text hint) {
-    Binding *binding = binding_of(printer, thing);
-    if (!binding->in_scope) {
-        Name *name = take_name(printer, hint.length > 0 ? hint : TEXT("v"));
-        enter_scope(frame, binding, name, name->text);
+Symbol *bind_name(Printer *printer, ScriptFrame *frame, const void *thing, Text hint) {
+    Symbol *symbol = symbol_of(printer, thing);
+    if (!symbol->in_scope) {
+        Identifier *name = take_name(printer, hint.length > 0 ? hint : TEXT("v"));
+        enter_scope(frame, symbol, name, name->text);
     }
-    return binding;
+    return symbol;
 }
 
-Binding *bind_var(Printer *printer, Frame *frame, const Var *var) {
+Symbol *bind_var(Printer *printer, ScriptFrame *frame, const Var *var) {
     return bind_name(printer, frame, var, var->name);
 }
 
-Binding *bind_buffer(Printer *printer, Frame *frame, const Buffer *buffer) {
+Symbol *bind_buffer(Printer *printer, ScriptFrame *frame, const Buffer *buffer) {
     return bind_name(printer, frame, buffer,
                      buffer->name.length > 0 ? buffer->name : TEXT("buffer"));
 }
 
-Binding *bind_path(Printer *printer, Frame *frame, const void *thing, Text path) {
-    Binding *binding = binding_of(printer, thing);
-    if (!binding->in_scope)
-        enter_scope(frame, binding, NULL, path);
-    return binding;
+Symbol *bind_path(Printer *printer, ScriptFrame *frame, const void *thing, Text path) {
+    Symbol *symbol = symbol_of(printer, thing);
+    if (!symbol->in_scope)
+        enter_scope(frame, symbol, NULL, path);
+    return symbol;
 }
 
-void unbind(Binding *binding) {
-    binding->in_scope = binding->announced = false;
-    binding->loop = NULL;
-    if (binding->name)
-        release_name(binding->name);
+void unbind(Symbol *symbol) {
+    symbol->in_scope = symbol->announced = false;
+    symbol->loop = NULL;
+    if (symbol->name)
+        release_name(symbol->name);
 }

@@ -163,7 +163,7 @@ static DeviceEntry gather_entry(Printer *printer, const Stmt *attr) {
 
 static void print_device_entry(Printer *printer, const Stmt *attr) {
     begin_statement(printer, span_head(attr->span));
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     const DeviceEntry entry = gather_entry(printer, attr);
     PUT(printer, "with T.device_entry(");
@@ -179,7 +179,7 @@ static void print_device_entry(Printer *printer, const Stmt *attr) {
 static void print_region(Printer *printer, const Stmt *attr, const char *opening,
                          ExprList arguments, StmtList body) {
     begin_statement(printer, span_head(attr->span));
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     write_string(printer->out, opening);
     print_values(printer, arguments);

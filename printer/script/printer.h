@@ -9,33 +9,33 @@
 #include "printer/release.h"
 #include "printer/script.h"
 
-typedef struct Name Name;
-typedef struct Frame Frame;
-typedef struct Binding Binding;
-typedef struct Territory Territory;
+typedef struct Identifier Identifier;
+typedef struct ScriptFrame ScriptFrame;
+typedef struct Symbol Symbol;
+typedef struct UseScope UseScope;
 
 // How a variable, a buffer or a tuple parameter is written.
-struct Binding {
-    Text spelling; // a name, or a path such as A.strides[0] or p[1][0]
-    Name *name;    // NULL for a path
-    Binding *next; // in the same frame
+struct Symbol {
+    Text spelling;    // a name, or a path such as A.strides[0] or p[1][0]
+    Identifier *name; // NULL for a path
+    Symbol *next;     // in the same frame
     bool in_scope;
     bool was_bound;   // in some frame, open or not
     bool was_matched; // the last to introduce it was a T.match_buffer
     bool loose;       // it is used beyond the reach of whatever binds it, if anything does
-    bool launched;    // some T.launch_thread binds it; known after the survey
+    bool launched;    // some T.launch_thread binds it; known after locate_uses
     bool announced;   // the signature has shown it already
     bool is_array;    // it could be a scalar, and is written as a buffer of one element
     const Loop *loop; // the open loop that it counts
 
-    const Territory *territory; // the smallest body that holds every use; known after the survey
+    const UseScope *scope; // the smallest body that holds every use; known after locate_uses
 };
 
-struct Frame {
-    Frame *outer;
+struct ScriptFrame {
+    ScriptFrame *outer;
     const StmtList *body; // NULL while the frame takes no declarations
     size_t indentation;
-    Binding *bindings;
+    Symbol *symbols;
     size_t statement_start; // in the output: where the declarations that wait will go
     VECTOR(Text) declarations;
 };
@@ -55,15 +55,15 @@ typedef struct {
     Dialect dialect;
     ScriptNeeds needs;
 
-    Frame *frame, *function_frame;
-    PointerMap bindings;
+    ScriptFrame *frame, *function_frame;
+    PointerMap symbols;
     TextMap names;
     CommentQueue comments;
     bool in_signature;
 
     // Most functions bind all that they use, so the first attempt assumes it. One that does not is
-    // surveyed, to learn where each declaration belongs, and printed again.
-    bool found_loose, surveyed;
+    // walked, to learn where each declaration belongs, and printed again.
+    bool found_loose, knows_uses;
 
     // The first thing that the release cannot express.
     struct {
@@ -118,7 +118,7 @@ static inline void require(Printer *printer, Feature feature, Span span) {
 // ---- frames.c
 
 // A frame is as deep as the one around it, or with `indented` one level deeper.
-void frame_open(Printer *printer, Frame *frame, bool indented);
+void frame_open(Printer *printer, ScriptFrame *frame, bool indented);
 void frame_close(Printer *printer);
 
 // Ends the line, and indents the next as the current frame is.
@@ -133,20 +133,20 @@ void begin_clause(Printer *printer, Span span);
 Text take_output(Printer *printer, size_t start);
 
 // Takes back what was written from `start` on, to be a line above the frame's current statement.
-void defer_declaration(Printer *printer, Frame *frame, size_t start);
+void defer_declaration(Printer *printer, ScriptFrame *frame, size_t start);
 
 // ---- names.c
 
 // The record of a variable, buffer or parameter, made if there is none.
-Binding *binding_of(Printer *printer, const void *thing);
+Symbol *symbol_of(Printer *printer, const void *thing);
 
 // Each does nothing to what is in scope already.
-Binding *bind_name(Printer *printer, Frame *frame, const void *thing, Text hint);
-Binding *bind_var(Printer *printer, Frame *frame, const Var *var);
-Binding *bind_buffer(Printer *printer, Frame *frame, const Buffer *buffer);
-Binding *bind_path(Printer *printer, Frame *frame, const void *thing, Text path);
+Symbol *bind_name(Printer *printer, ScriptFrame *frame, const void *thing, Text hint);
+Symbol *bind_var(Printer *printer, ScriptFrame *frame, const Var *var);
+Symbol *bind_buffer(Printer *printer, ScriptFrame *frame, const Buffer *buffer);
+Symbol *bind_path(Printer *printer, ScriptFrame *frame, const void *thing, Text path);
 
-void unbind(Binding *binding);
+void unbind(Symbol *symbol);
 
 // ---- declarations.c
 
@@ -162,14 +162,10 @@ void print_var_creation(Printer *printer, const Var *var);
 
 // Whether a variable that is not in scope can be bound by the statement at hand, in `frame`, with
 // all its uses in reach. Only matches may each bind the same variable, in frames of their own.
-bool may_introduce(Printer *printer, const Frame *frame, const Var *var, bool is_match);
+bool may_introduce(Printer *printer, const ScriptFrame *frame, const Var *var, bool is_match);
 
-// ---- survey.c
-
-void survey_function(Printer *printer);
-
-// The innermost open frame that holds every use.
-Frame *home_frame(Printer *printer, const Binding *binding);
+// Finds, for every variable and buffer, the smallest body that holds all its uses.
+void locate_uses(Printer *printer);
 
 // ---- comments.c
 
@@ -288,7 +284,7 @@ void print_layout(Printer *printer, const Layout *layout);
 
 // The T.Buffer(...) of a parameter, and the line that declares a free buffer in `frame`.
 void print_buffer_annotation(Printer *printer, const Buffer *buffer);
-void print_free_buffer(Printer *printer, Frame *frame, const Buffer *buffer);
+void print_free_buffer(Printer *printer, ScriptFrame *frame, const Buffer *buffer);
 
 // The line that matches a parameter which was passed as `handle`.
 void print_parameter_match(Printer *printer, const Buffer *buffer, Text handle);
@@ -310,7 +306,7 @@ bool goes_as_scalar(Printer *printer, const Buffer *buffer);
 void print_statements(Printer *printer, StmtList body, bool hoisted);
 
 // Prints the body of the statement at `span`, and closes the frame that the caller opened for it.
-// The frame takes declarations unless `key`, the body as the survey knows it, is NULL.
+// The frame takes declarations unless `key`, the body as locate_uses knows it, is NULL.
 void finish_suite(Printer *printer, Span span, StmtList body, const StmtList *key);
 
 // A branch or a T.init, from the colon on.

@@ -93,7 +93,7 @@ void print_scope(Printer *printer, const Stmt *stmt, bool alone, bool hoisted) {
         return;
     const bool concise = alone && has_concise_form(stmt) && !has(printer, FEATURE_TENSORS);
     begin_statement(printer, span_head(stmt->span));
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, !concise);
     const Var *var = variable_made(printer, stmt);
     const Text name = var ? bind_var(printer, &frame, var)->spelling : TEXT("");

@@ -6,8 +6,8 @@
 // To TVM, some of the kinds that irc has nodes for are calls.
 static bool stands_as_statement(const Expr *expr) {
     return (expr->kind == EXPR_CALL && !expr_calls(expr, OP_METADATA)) ||
-           (expr->kind >= EXPR_BIT_AND && expr->kind <= EXPR_SHIFT_RIGHT) ||
-           expr->kind == EXPR_BIT_NOT || expr->kind == EXPR_IF_THEN_ELSE;
+           expr_kind_is_bitwise(expr->kind) || expr->kind == EXPR_BIT_NOT ||
+           expr->kind == EXPR_IF_THEN_ELSE;
 }
 
 static void print_evaluate(Printer *printer, const Expr *value) {
@@ -68,35 +68,6 @@ static void print_scope_ids(Printer *printer, VarList vars, const Expr *call) {
     print_value(printer, call);
 }
 
-static void print_simple_statement(Printer *printer, const Stmt *stmt) {
-    begin_statement(printer, stmt->span);
-    switch (stmt->kind) {
-    case STMT_STORE:
-        print_store(printer, stmt->store.target, stmt->store.value);
-        break;
-    case STMT_BIND:
-        print_bind(printer, stmt->bind.var, stmt->bind.value);
-        break;
-    case STMT_BUFFER:
-        print_buffer_definition(printer, stmt);
-        break;
-    case STMT_ASSERT:
-        print_assertion(printer, stmt);
-        break;
-    case STMT_SCOPE_IDS:
-        print_scope_ids(printer, stmt->scope_ids.vars, stmt->scope_ids.call);
-        break;
-    case STMT_RETURN:
-        PUT(printer, "return ");
-        print_value(printer, stmt->value);
-        break;
-    default:
-        print_evaluate(printer, stmt->value);
-        break;
-    }
-    print_trailing_comment(printer, stmt->span);
-}
-
 // Whether the two statements are written as one: x: T.int32 = 0.
 static bool initializes_scalar(Printer *printer, const Stmt *definition, const Stmt *store) {
     if (store->kind != STMT_STORE || !defines_local_scalar(printer, definition))
@@ -125,7 +96,7 @@ void finish_suite(Printer *printer, Span span, StmtList body, const StmtList *ke
 }
 
 void print_branch(Printer *printer, Span span, const StmtList *body) {
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     frame.body = body;
     print_statements(printer, *body, true);
@@ -161,13 +132,38 @@ static void print_while(Printer *printer, const Stmt *stmt, bool hoisted) {
     PUT(printer, "while ");
     print_value(printer, stmt->repeat.condition);
     PUT(printer, ":");
-    Frame frame;
+    ScriptFrame frame;
     frame_open(printer, &frame, true);
     finish_suite(printer, stmt->span, stmt->repeat.body, hoisted ? NULL : &stmt->repeat.body);
 }
 
 static void print_statement(Printer *printer, const Stmt *stmt, bool alone, bool hoisted) {
+    const bool is_simple = stmt_bodies(stmt).count == 0;
+    if (is_simple)
+        begin_statement(printer, stmt->span);
     switch (stmt->kind) {
+    case STMT_EVALUATE:
+        print_evaluate(printer, stmt->value);
+        break;
+    case STMT_RETURN:
+        PUT(printer, "return ");
+        print_value(printer, stmt->value);
+        break;
+    case STMT_STORE:
+        print_store(printer, stmt->store.target, stmt->store.value);
+        break;
+    case STMT_BIND:
+        print_bind(printer, stmt->bind.var, stmt->bind.value);
+        break;
+    case STMT_BUFFER:
+        print_buffer_definition(printer, stmt);
+        break;
+    case STMT_ASSERT:
+        print_assertion(printer, stmt);
+        break;
+    case STMT_SCOPE_IDS:
+        print_scope_ids(printer, stmt->scope_ids.vars, stmt->scope_ids.call);
+        break;
     case STMT_IF:
         print_if(printer, stmt);
         break;
@@ -185,10 +181,11 @@ static void print_statement(Printer *printer, const Stmt *stmt, bool alone, bool
     case STMT_BLOCK:
         print_block(printer, stmt);
         break;
-    default:
-        print_simple_statement(printer, stmt);
+    case STMT_KIND_COUNT:
         break;
     }
+    if (is_simple)
+        print_trailing_comment(printer, stmt->span);
 }
 
 void print_statements(Printer *printer, StmtList body, bool hoisted) {

@@ -84,7 +84,7 @@ static uint32_t collect_edits(Migration *migration, DefinitionList definitions, 
 typedef struct {
     Migration *migration;
     FormatCounts counts;
-} Outcome;
+} Recheck;
 
 static bool is_same_program(Reader *before, const Definition *kernel, Reader *after,
                             const Definition *counterpart) {
@@ -102,13 +102,13 @@ static bool is_same_program(Reader *before, const Definition *kernel, Reader *af
 
 static void check_kernel(void *state, const Definition *kernel, Reader *after,
                          const Definition *counterpart) {
-    Outcome *outcome = state;
-    Migration *migration = outcome->migration;
+    Recheck *recheck = state;
+    Migration *migration = recheck->migration;
     if (counterpart && text_equal(text_in(migration->source, kernel->span),
                                   text_in(after->document->source, counterpart->span)))
-        outcome->counts.unchanged++;
+        recheck->counts.unchanged++;
     else
-        outcome->counts.changed++;
+        recheck->counts.changed++;
     if (!counterpart || !is_same_program(migration->reader, kernel, after, counterpart))
         block_migration(
             migration, kernel->name_span,
@@ -135,16 +135,16 @@ FormatCounts migrate_document(Reader *reader, Writer *out, Dialect release) {
     for (size_t i = 0; i < migration.macros.count; i++)
         migrate_macro(&migration, migration.macros.items[i]);
 
-    Outcome outcome = {.migration = &migration};
+    Recheck recheck = {.migration = &migration};
     if (!migration.is_blocked) {
         write_edited(out, document->source, &migration.edits);
         mend_imports(reader, out, release, IMPORT_DIALECT);
-        visit_kernel_pairs(reader, writer_terminated(out), DIALECT_DETECT, check_kernel, &outcome);
+        visit_kernel_pairs(reader, writer_terminated(out), DIALECT_DETECT, check_kernel, &recheck);
     }
     if (migration.is_blocked) {
         out->length = 0;
         write_text(out, document->source);
-        outcome.counts = (FormatCounts){.left = reader->kernel_count};
+        recheck.counts = (FormatCounts){.left = reader->kernel_count};
     } else if (migration.moved_name.end > 0) {
         report_warning(
             &reader->lasting, migration.moved_name,
@@ -152,5 +152,5 @@ FormatCounts migrate_document(Reader *reader, Writer *out, Dialect release) {
             TEXT_ARGS(text_in(document->source, migration.moved_name)));
     }
     reader_sort_reports(reader);
-    return outcome.counts;
+    return recheck.counts;
 }

@@ -5,19 +5,19 @@
 #include "printer/release.h"
 #include "source/rewrite/rewriter.h"
 
-static Text text_of_definition(const Rewriter *rewriter, const Definition *definition) {
+static Text text_of_definition(const DocumentWriter *rewriter, const Definition *definition) {
     return text_in(rewriter->source, definition->span);
 }
 
-static Text own_margin(const Rewriter *rewriter, const Definition *definition) {
+static Text own_margin(const DocumentWriter *rewriter, const Definition *definition) {
     return indentation_of(text_of_definition(rewriter, definition));
 }
 
-static Dialect dialect_of(const Rewriter *rewriter, const Definition *definition) {
+static Dialect dialect_of(const DocumentWriter *rewriter, const Definition *definition) {
     return output_dialect(rewriter->reader->document, definition, rewriter->rewrite->dialect);
 }
 
-void convert_endings(Rewriter *rewriter, size_t position) {
+void convert_endings(DocumentWriter *rewriter, size_t position) {
     Writer *out = rewriter->out;
     const Text written = written_since(out, position);
     if (text_is(rewriter->ending, "\n") && !memchr(written.bytes, '\r', written.length))
@@ -27,14 +27,14 @@ void convert_endings(Rewriter *rewriter, size_t position) {
     write_with_ending(out, copy, rewriter->ending);
 }
 
-bool holds_selected(const Rewriter *rewriter, const Definition *definition) {
+bool holds_selected(const DocumentWriter *rewriter, const Definition *definition) {
     for (size_t i = 0; i < definition->members.count; i++)
         if (holds_selected(rewriter, &definition->members.items[i]))
             return true;
     return definition->kind == DEFINITION_KERNEL && reader_selects(rewriter->reader, definition);
 }
 
-static void note_carried(Rewriter *rewriter, const Definition *definition) {
+static void note_carried(DocumentWriter *rewriter, const Definition *definition) {
     Section *section = &rewriter->section;
     if (rewriter->is_source)
         return;
@@ -45,7 +45,7 @@ static void note_carried(Rewriter *rewriter, const Definition *definition) {
         section->uses.future = true;
 }
 
-static void write_kernel(Rewriter *rewriter, const Definition *kernel, Text margin) {
+static void write_kernel(DocumentWriter *rewriter, const Definition *kernel, Text margin) {
     const Rewrite *rewrite = rewriter->rewrite;
     const size_t start = rewriter->out->length;
     const Dialect dialect = dialect_of(rewriter, kernel);
@@ -70,7 +70,7 @@ static void write_kernel(Rewriter *rewriter, const Definition *kernel, Text marg
         rewriter->missing |= missing_imports(rewriter->reader->document, kernel, dialect, needs);
 }
 
-static void write_in_place(Rewriter *rewriter, const Definition *definition) {
+static void write_in_place(DocumentWriter *rewriter, const Definition *definition) {
     if (definition->kind == DEFINITION_KERNEL && !rewriter_keeps(rewriter, definition)) {
         write_kernel(rewriter, definition, own_margin(rewriter, definition));
         return;
@@ -98,15 +98,15 @@ typedef enum {
     RANK_EXTERN,
     RANK_RELAX,
     RANK_MAIN,
-} Rank;
+} MemberRank;
 
 typedef struct {
     const Definition *definition;
-    Rank rank;
+    MemberRank rank;
     uint32_t comments_start; // of the lines above it, which move with it
 } Member;
 
-static Rank rank_of(const Rewriter *rewriter, const Definition *member) {
+static MemberRank rank_of(const DocumentWriter *rewriter, const Definition *member) {
     Text text = text_of_definition(rewriter, member);
     if (member->kind == DEFINITION_ATTRIBUTE)
         return find_text(take_line(&text), "module_attrs") ? RANK_ATTRIBUTES : RANK_GLOBAL_INFOS;
@@ -132,7 +132,7 @@ static int compare_members(const void *left, const void *right) {
     return a->comments_start < b->comments_start ? -1 : 1;
 }
 
-static const Member *sort_members(const Rewriter *rewriter, const Definition *module) {
+static const Member *sort_members(const DocumentWriter *rewriter, const Definition *module) {
     const size_t count = module->members.count;
     Member *members = ARENA_ARRAY(&rewriter->reader->lasting.arena, Member, count);
     uint32_t position = module->header_end;
@@ -145,14 +145,14 @@ static const Member *sort_members(const Rewriter *rewriter, const Definition *mo
     return members;
 }
 
-static void write_carried(Rewriter *rewriter, Text text, Text margin) {
+static void write_carried(DocumentWriter *rewriter, Text text, Text margin) {
     const size_t start = rewriter->out->length;
     write_shifted(rewriter->out, text, margin);
     convert_endings(rewriter, start);
 }
 
 // Each comment starts a new line.
-static void write_comments(Rewriter *rewriter, Span span, Text margin) {
+static void write_comments(DocumentWriter *rewriter, Span span, Text margin) {
     for (Text rest = text_in(rewriter->source, span); rest.length > 0;) {
         const Text comment = trimmed(take_line(&rest));
         if (comment.length == 0)
@@ -164,7 +164,7 @@ static void write_comments(Rewriter *rewriter, Span span, Text margin) {
 }
 
 // Attributes may hold Relax's values, so those that cannot be read are text like the rest of Relax.
-static bool print_attribute(Rewriter *rewriter, const Definition *attribute, Text margin) {
+static bool print_attribute(DocumentWriter *rewriter, const Definition *attribute, Text margin) {
     Reader *reader = rewriter->reader;
     if (find_text(text_of_definition(rewriter, attribute), "#"))
         return false;
@@ -181,7 +181,7 @@ static bool print_attribute(Rewriter *rewriter, const Definition *attribute, Tex
     return true;
 }
 
-static void write_member(Rewriter *rewriter, const Definition *member, Text margin) {
+static void write_member(DocumentWriter *rewriter, const Definition *member, Text margin) {
     if (member->kind == DEFINITION_KERNEL) {
         write_kernel(rewriter, member, margin);
     } else if (member->kind != DEFINITION_ATTRIBUTE || !print_attribute(rewriter, member, margin)) {
@@ -190,7 +190,7 @@ static void write_member(Rewriter *rewriter, const Definition *member, Text marg
     }
 }
 
-static void write_class_line(Rewriter *rewriter, const Definition *module, Text margin) {
+static void write_class_line(DocumentWriter *rewriter, const Definition *module, Text margin) {
     const Text old = text_in(rewriter->source, (Span){module->span.start, module->header_end});
     rewriter->section.uses.ir = true;
     if (find_text(old, "#") || (rewriter->rewrite->replaces_file && find_text(old, "("))) {
@@ -207,7 +207,7 @@ static bool has_blank_line_after(const Member *member) {
     return kind != DEFINITION_ATTRIBUTE && kind != DEFINITION_EXTERN;
 }
 
-static void write_module(Rewriter *rewriter, const Definition *module, Text margin) {
+static void write_module(DocumentWriter *rewriter, const Definition *module, Text margin) {
     const Text inner =
         arena_format(&rewriter->reader->lasting.arena, "%.*s    ", TEXT_ARGS(margin));
     const size_t count = module->members.count;
@@ -231,7 +231,7 @@ static void write_module(Rewriter *rewriter, const Definition *module, Text marg
                        (Span){module->members.items[count - 1].span.end, module->span.end}, inner);
 }
 
-static bool may_lay_out(const Rewriter *rewriter, const Definition *module) {
+static bool may_lay_out(const DocumentWriter *rewriter, const Definition *module) {
     const DefinitionList members = module->members;
     if (rewriter->extracts)
         return true;
@@ -244,7 +244,7 @@ static bool may_lay_out(const Rewriter *rewriter, const Definition *module) {
     return !rewriter->rewrite->replaces_file || holds_selected(rewriter, module);
 }
 
-void write_definition(Rewriter *rewriter, const Definition *definition) {
+void write_definition(DocumentWriter *rewriter, const Definition *definition) {
     const Text margin = rewriter->tidies ? (Text){0} : own_margin(rewriter, definition);
     if (definition->kind == DEFINITION_MODULE && may_lay_out(rewriter, definition))
         write_module(rewriter, definition, margin);

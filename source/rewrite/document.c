@@ -34,7 +34,7 @@ static bool is_dump(const Document *document) {
     return true;
 }
 
-static bool carries_any(const Rewriter *rewriter, DefinitionList definitions) {
+static bool carries_any(const DocumentWriter *rewriter, DefinitionList definitions) {
     for (size_t i = 0; i < definitions.count; i++) {
         const Definition *definition = &definitions.items[i];
         if (definition->kind == DEFINITION_RELAX || definition->kind == DEFINITION_OTHER ||
@@ -44,7 +44,7 @@ static bool carries_any(const Rewriter *rewriter, DefinitionList definitions) {
     return false;
 }
 
-static void write_tidied(Rewriter *rewriter, Text text, bool is_first) {
+static void write_tidied(DocumentWriter *rewriter, Text text, bool is_first) {
     while (text.length > 0) {
         const Text line = trimmed(take_line(&text));
         const bool is_type_var = !text_starts_with(line, "#") && find_text(line, "TypeVar");
@@ -57,7 +57,7 @@ static void write_tidied(Rewriter *rewriter, Text text, bool is_first) {
 }
 
 // Writes whole lines. In a dump, blank lines at the start of the file and after a header go.
-static void write_between(Rewriter *rewriter, Span span, bool is_first) {
+static void write_between(DocumentWriter *rewriter, Span span, bool is_first) {
     if (rewriter->tidies)
         write_tidied(rewriter, text_in(rewriter->source, span), is_first);
     else
@@ -65,7 +65,7 @@ static void write_between(Rewriter *rewriter, Span span, bool is_first) {
 }
 
 // Writes what stands above a definition, and starts a section there if it is the place for one.
-static void write_gap(Rewriter *rewriter, Span gap, bool is_first, size_t *next_generated) {
+static void write_gap(DocumentWriter *rewriter, Span gap, bool is_first, size_t *next_generated) {
     Section section = {0};
     const bool has_header = find_header(rewriter, gap, next_generated, &section);
     if (!has_header && !is_first) {
@@ -86,7 +86,7 @@ static void write_gap(Rewriter *rewriter, Span gap, bool is_first, size_t *next_
 }
 
 // Ends the last line of a definition, and returns where the next line starts.
-static uint32_t end_definition(Rewriter *rewriter, const Definition *definition) {
+static uint32_t end_definition(DocumentWriter *rewriter, const Definition *definition) {
     const uint32_t end = definition->span.end;
     const uint32_t next = next_line_start(rewriter->source, end);
     if (rewriter->tidies || (next == end && !rewriter->rewrite->replaces_file))
@@ -96,7 +96,7 @@ static uint32_t end_definition(Rewriter *rewriter, const Definition *definition)
     return next;
 }
 
-static void write_all(Rewriter *rewriter) {
+static void write_all(DocumentWriter *rewriter) {
     const Text source = rewriter->source;
     const DefinitionList definitions = rewriter->reader->document->definitions;
     uint32_t position = mark_length(source);
@@ -121,7 +121,7 @@ static void write_all(Rewriter *rewriter) {
     write_between(rewriter, (Span){position, end}, false);
 }
 
-static void write_selected(Rewriter *rewriter) {
+static void write_selected(DocumentWriter *rewriter) {
     const DefinitionList definitions = rewriter->reader->document->definitions;
     for (size_t i = 0; i < definitions.count; i++) {
         if (!holds_selected(rewriter, &definitions.items[i]))
@@ -133,13 +133,13 @@ static void write_selected(Rewriter *rewriter) {
     }
 }
 
-static Rewriter new_rewriter(Reader *reader, Writer *out, const Rewrite *rewrite) {
+static DocumentWriter new_rewriter(Reader *reader, Writer *out, const Rewrite *rewrite) {
     const Document *document = reader->document;
-    Rewriter rewriter = {.reader = reader,
-                         .rewrite = rewrite,
-                         .out = out,
-                         .source = document->source,
-                         .ending = TEXT("\n")};
+    DocumentWriter rewriter = {.reader = reader,
+                               .rewrite = rewrite,
+                               .out = out,
+                               .source = document->source,
+                               .ending = TEXT("\n")};
     if (reader->options.function.length > 0 && !rewrite->replaces_file) {
         rewriter.extracts = rewriter.is_dump = rewriter.tidies = true;
         return rewriter;
@@ -154,7 +154,7 @@ static Rewriter new_rewriter(Reader *reader, Writer *out, const Rewrite *rewrite
 }
 
 void rewrite_document(Reader *reader, Writer *out, const Rewrite *rewrite) {
-    Rewriter rewriter = new_rewriter(reader, out, rewrite);
+    DocumentWriter rewriter = new_rewriter(reader, out, rewrite);
     if (reader->document->definitions.count == 0) {
         write_text(out, rewriter.source);
     } else {

@@ -36,7 +36,7 @@ static uint32_t skip_blank_lines(Text source, Span span) {
     return span.start;
 }
 
-bool find_header(const Rewriter *rewriter, Span gap, size_t *next, Section *section) {
+bool find_header(const DocumentWriter *rewriter, Span gap, size_t *next, Section *section) {
     const Document *document = rewriter->reader->document;
     const GeneratedLine *lines = document->generated.items;
     const size_t begin = *next;
@@ -67,7 +67,7 @@ static bool is_plain_comment(Text line) {
            !find_text(line, "coding:") && !find_text(line, "coding=");
 }
 
-uint32_t header_place(const Rewriter *rewriter, uint32_t first_definition) {
+uint32_t header_place(const DocumentWriter *rewriter, uint32_t first_definition) {
     const Text source = rewriter->source;
     const uint32_t code = rewriter->reader->document->code_start;
     uint32_t place = code < first_definition ? code : first_definition;
@@ -81,7 +81,7 @@ uint32_t header_place(const Rewriter *rewriter, uint32_t first_definition) {
     return place;
 }
 
-void note_uses(Rewriter *rewriter, Text text) {
+void note_uses(DocumentWriter *rewriter, Text text) {
     DumpHeader *uses = &rewriter->section.uses;
     uses->ir = uses->ir || mentions(text, "I");
     uses->tirx = uses->tirx || mentions(text, "T");
@@ -99,7 +99,7 @@ static void write_type_vars(Writer *out, Text old) {
 }
 
 // Text that irc does not read may depend on any line of the old header.
-static void write_new_header(const Rewriter *rewriter, Writer *out, Text old) {
+static void write_new_header(const DocumentWriter *rewriter, Writer *out, Text old) {
     DumpHeader header = rewriter->section.uses;
     if (rewriter->carries || !rewriter->tidies) {
         header.future = header.future || find_text(old, "__future__");
@@ -116,7 +116,7 @@ static void write_new_header(const Rewriter *rewriter, Writer *out, Text old) {
 }
 
 // Puts a margin before each line from `position` on that is not blank.
-static void indent_lines(const Rewriter *rewriter, size_t position, Text margin) {
+static void indent_lines(const DocumentWriter *rewriter, size_t position, Text margin) {
     Writer *out = rewriter->out;
     Text rest = arena_text(&rewriter->reader->context.arena, written_since(out, position));
     for (out->length = position; rest.length > 0; write_char(out, '\n')) {
@@ -128,7 +128,7 @@ static void indent_lines(const Rewriter *rewriter, size_t position, Text margin)
 
 // Only a dump gets a header where it had none. In any other text, there is no telling where the
 // code starts.
-void insert_header(Rewriter *rewriter) {
+void insert_header(DocumentWriter *rewriter) {
     const Section *section = &rewriter->section;
     const Text old = text_in(rewriter->source, section->old);
     Writer *out = rewriter->out;

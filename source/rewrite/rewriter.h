@@ -30,35 +30,35 @@ typedef struct {
     bool carries;   // some definition, or member of one, is written as it was
     Section section;
     ImportNeeds missing;
-} Rewriter;
+} DocumentWriter;
 
-static inline bool rewriter_keeps(const Rewriter *rewriter, const Definition *definition) {
+static inline bool rewriter_keeps(const DocumentWriter *rewriter, const Definition *definition) {
     return pointer_map_get(&rewriter->rewrite->kept, definition) != NULL;
 }
 
 // definition.c
 
 // Whether this is a kernel that the reader selects, or a module with one.
-bool holds_selected(const Rewriter *rewriter, const Definition *definition);
+bool holds_selected(const DocumentWriter *rewriter, const Definition *definition);
 
 // Writes no line ending after the last line.
-void write_definition(Rewriter *rewriter, const Definition *definition);
+void write_definition(DocumentWriter *rewriter, const Definition *definition);
 
 // Gives the lines that were written since `position` the rewriter's ending.
-void convert_endings(Rewriter *rewriter, size_t position);
+void convert_endings(DocumentWriter *rewriter, size_t position);
 
 // header.c
 
 // Fills in a new section if the text between two definitions has a header. `next` is the first of
 // the document's generated lines that no call has passed yet.
-bool find_header(const Rewriter *rewriter, Span gap, size_t *next, Section *section);
+bool find_header(const DocumentWriter *rewriter, Span gap, size_t *next, Section *section);
 
 // Where a file that has no header gets one.
-uint32_t header_place(const Rewriter *rewriter, uint32_t first_definition);
+uint32_t header_place(const DocumentWriter *rewriter, uint32_t first_definition);
 
 // Notes what text that is not printed from IR needs of the header.
-void note_uses(Rewriter *rewriter, Text text);
+void note_uses(DocumentWriter *rewriter, Text text);
 
-void insert_header(Rewriter *rewriter);
+void insert_header(DocumentWriter *rewriter);
 
 #endif
