@@ -111,6 +111,11 @@ bool dtype_parse(Text name, DType *dtype) {
         *dtype = VOID_DTYPE;
         return true;
     }
+    // Every call in a script is asked whether it names a dtype, and most that do name one of these.
+    if (text_equal(name, TEXT("int64")) || text_equal(name, TEXT("float32"))) {
+        *dtype = name.bytes[0] == 'i' ? (DType){DTYPE_INT, 64, 1} : (DType){DTYPE_FLOAT, 32, 1};
+        return true;
+    }
     for (DTypeCode code = DTYPE_VOID; code < DTYPE_CODE_COUNT; code++) {
         Text rest = name;
         if (name.bytes[0] == formats[code].name[0] && take_word(&rest, formats[code].name) &&

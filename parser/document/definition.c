@@ -86,14 +86,37 @@ static void finish(Indexer *indexer, Definition *definition, uint32_t end) {
         definition->format_off = true;
 }
 
+// A short cut through a dump, which has no string of several lines: there, a block that the next
+// decorator follows is all of the lines that are indented under it, whatever they hold. Returns
+// where it ends, or 0 if it is not such a block.
+static uint32_t end_of_plain_block(const Indexer *indexer, uint32_t columns) {
+    const char *const bytes = indexer->scanner.source.bytes;
+    const char *end = bytes + indexer->line.end;
+    for (const char *at = end; at && *at == '\n';) {
+        const size_t spaces = strspn(++at, " ");
+        at += spaces;
+        if (*at == '\n')
+            continue;
+        if (spaces <= columns || *at <= ' ' || *at == '^')
+            return *at == '\0' || (at[0] == '@' && at[1] > ' ') ? (uint32_t)(end - bytes) : 0;
+        end = at = strchr(at, '\n');
+    }
+    return 0;
+}
+
 // Another thread's line in the middle of a kernel ends it, as Python sees it. The kernel is given
 // the rest of its lines and a flaw, so that neither half is taken for a whole.
 static uint32_t skip_kernel(Indexer *indexer, Definition *kernel, uint32_t columns) {
+    uint32_t end = indexer->has_plain_lines ? end_of_plain_block(indexer, columns) : 0;
+    if (end > 0) {
+        seek_line(indexer, end);
+        return end;
+    }
     const Text source = indexer->document->source;
     Scanner body = scanner_over(source, (Span){indexer->line.end, (uint32_t)source.length});
     skip_line_ending(&body);
     const uint32_t own = skip_indentation(&body).columns;
-    uint32_t end = skip_block(indexer, columns);
+    end = skip_block(indexer, columns);
     for (Span line = indexer->line.code;
          seek_resumption(indexer, own > columns ? own : columns + 1);
          end = skip_block(indexer, columns)) {

@@ -47,6 +47,9 @@ static Document *index_text(Context *context, Text source, Origin origin, Dialec
     Indexer indexer = {.context = context,
                        .arena = arena,
                        .document = document,
+                       .has_plain_lines = !strchr(source.bytes, '\r') &&
+                                          !strstr(source.bytes, "\"\"\"") &&
+                                          !strstr(source.bytes, "'''"),
                        .has_named_dialect = dialect != DIALECT_DETECT,
                        .scanner = scanner_over(source, (Span){0, (uint32_t)source.length})};
     const uint32_t start = mark_length(source);

@@ -1,18 +1,16 @@
 #include "parser/elaborate/calls.h"
 
-static Text take_until(const char **cursor, bool (*ends)(char character)) {
+enum { ENDS_FORMAL = 1, ENDS_WORD = 2 };
+
+static Text take_until(const char **cursor, uint8_t end) {
+    static const uint8_t ends[UINT8_MAX + 1] = {['\0'] = ENDS_FORMAL | ENDS_WORD,
+                                                [','] = ENDS_FORMAL | ENDS_WORD,
+                                                ['='] = ENDS_WORD,
+                                                [':'] = ENDS_WORD};
     const char *start = *cursor;
-    while (!ends(**cursor))
+    while (!(ends[(uint8_t) * *cursor] & end))
         ++*cursor;
     return (Text){start, (size_t)(*cursor - start)};
-}
-
-static bool ends_formal(char character) {
-    return character == ',' || character == '\0';
-}
-
-static bool ends_word(char character) {
-    return ends_formal(character) || character == '=' || character == ':';
 }
 
 bool next_formal(const char **parameters, Formal *formal) {
@@ -23,15 +21,15 @@ bool next_formal(const char **parameters, Formal *formal) {
                                 : cursor[1] != '*' ? STARS_ONE
                                                    : STARS_TWO};
     cursor += formal->stars;
-    formal->name = take_until(&cursor, ends_word);
+    formal->name = take_until(&cursor, ENDS_WORD);
     if (*cursor == ':') {
         cursor++;
-        formal->conversion = take_until(&cursor, ends_word);
+        formal->conversion = take_until(&cursor, ENDS_WORD);
     }
     if (*cursor == '=') {
         cursor++;
         formal->optional = true;
-        formal->default_value = take_until(&cursor, ends_formal);
+        formal->default_value = take_until(&cursor, ENDS_FORMAL);
     }
     *parameters = *cursor == ',' ? cursor + 2 : cursor;
     return true;
@@ -52,7 +50,7 @@ static void read_formals(const char *parameters, Formals *formals) {
     for (Formal formal; next_formal(&parameters, &formal);) {
         if (formal.stars == STARS_NONE) {
             formals->optional[formals->count] = formal.optional;
-            formals->names[formals->count++] = formal.name;
+            formals->names[formals->count++] = (Text){formal.name.bytes, formal.name.length};
             formals->positional_count += !after_star;
         } else if (formal.stars == STARS_ONE) {
             after_star = true;
@@ -114,8 +112,9 @@ bool bind_arguments(Elaborator *elaborator, const Call *call, const char *parame
     }
     arguments->call = call;
     arguments->rest = named ? (ValueList){given.items + named, given.count - named} : given;
+    static const Value absent = {.kind = VALUE_ABSENT};
     for (size_t i = 0; i < formals.count; i++)
-        arguments->values[i] = i < named ? given.items[i] : value_of_kind(VALUE_ABSENT);
+        arguments->values[i] = *(i < named ? &given.items[i] : &absent);
     if (!bind_keywords(elaborator, &formals, arguments))
         return false;
     for (size_t i = 0; i < formals.count; i++) {
