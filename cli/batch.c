@@ -15,7 +15,7 @@ enum { MOST_THREADS = 64 };
 typedef struct {
     Writer out, log;
     bool is_ready;
-} Outcome;
+} FileOutcome;
 
 typedef struct {
     const Options *options;
@@ -27,7 +27,7 @@ typedef struct {
     atomic_size_t unread[UNREAD_KIND_COUNT], needing_python;
 
     pthread_mutex_t lock; // guards the rest
-    Outcome *outcomes;
+    FileOutcome *outcomes;
     size_t shown;
     Status status;
     bool stdout_failed;
@@ -99,10 +99,10 @@ static void work_on(Job *job, void *state) {
 static void deliver(Queue *queue, size_t index, Job *job, Status status) {
     pthread_mutex_lock(&queue->lock);
     queue->status = worse_status(queue->status, status);
-    queue->outcomes[index] = (Outcome){job->out, job->log, true};
+    queue->outcomes[index] = (FileOutcome){job->out, job->log, true};
     for (; queue->shown < queue->inputs.count && queue->outcomes[queue->shown].is_ready;
          queue->shown++) {
-        Outcome *outcome = &queue->outcomes[queue->shown];
+        FileOutcome *outcome = &queue->outcomes[queue->shown];
         show_messages(&outcome->log);
         if (queue->stdout_failed)
             writer_free(&outcome->out);
@@ -182,7 +182,7 @@ Status run_batch(const Options *options, Batch batch) {
     queue.status = find_inputs(&arena, options, batch.left_as_written != NULL, &queue.inputs);
     queue.is_brief = queue.inputs.count != 1 || queue.inputs.items[0].in_folder ||
                      (options->quiet && options->command != COMMAND_PARSE);
-    queue.outcomes = arena_zeroed(&arena, queue.inputs.count * sizeof(Outcome));
+    queue.outcomes = arena_zeroed(&arena, queue.inputs.count * sizeof(FileOutcome));
     serve_together(&queue);
     arena_free(&arena);
     sum_up_left_alone(&queue);

@@ -47,7 +47,7 @@ bool job_open_stage(Job *job, const Options *options, const DumpStage *stage) {
 bool open_dump(Dump *dump, const Options *options, const char *path) {
     const bool opened = dump_open(dump, path);
     Writer messages = {0};
-    write_diagnostics(&messages, options, name_of(options, path), (Text){0}, &dump->diagnostics);
+    write_diagnostics(&messages, options, name_of(options, path), (Locator){0}, &dump->diagnostics);
     show_messages(&messages);
     return opened;
 }
@@ -62,7 +62,7 @@ Locator job_locator(const Job *job) {
 
 void job_write_diagnostics(Writer *out, const Job *job, const Options *options,
                            const Diagnostics *diagnostics) {
-    write_located(out, options, job->name, job_locator(job), diagnostics);
+    write_diagnostics(out, options, job->name, job_locator(job), diagnostics);
 }
 
 void job_open_text(Job *job, const Options *options, const char *name, Text text) {

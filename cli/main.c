@@ -19,17 +19,17 @@ static const struct {
 typedef struct {
     const Options *options;
     Status status;
-} Invocation;
+} CommandCall;
 
 static void *invoke(void *argument) {
-    Invocation *invocation = argument;
+    CommandCall *invocation = argument;
     invocation->status = command_at(invocation->options->command)->run(invocation->options);
     return NULL;
 }
 
 // The first thread has whatever stack the shell gave it, so the work is done on another.
 static Status run_command(const Options *options) {
-    Invocation invocation = {options, STATUS_ERROR};
+    CommandCall invocation = {options, STATUS_ERROR};
     pthread_t thread = 0;
     const int error = start_thread(&thread, invoke, &invocation);
     if (error)

@@ -3,14 +3,17 @@
 #ifndef CLI_MESSAGES_H
 #define CLI_MESSAGES_H
 
-#include "cli/excerpt.h"
 #include "cli/options.h"
+#include "source/place.h"
+
+#define STYLE_PLAIN "\033[0m"
+
+// Writes text with an escape in place of each character that a terminal would act on.
+void write_visible(Writer *out, Text text);
 
 // A diagnostic with no span is about the file as a whole.
-void write_diagnostics(Writer *out, const Options *options, const char *name, Text source,
+void write_diagnostics(Writer *out, const Options *options, const char *name, Locator locator,
                        const Diagnostics *diagnostics);
-void write_located(Writer *out, const Options *options, const char *name, Locator locator,
-                   const Diagnostics *diagnostics);
 
 // Writes a line that is neither an error nor a warning, such as a count of what was done. `name` is
 // the file that it is about, or NULL.

@@ -43,10 +43,10 @@ typedef struct {
     bool rewrites;
     Inputs *inputs;
     TextMap seen; // the device and the number of each file
-} Search;
+} FileSearch;
 
 // Two threads must not write one file.
-static void add_file(Search *search, Input input) {
+static void add_file(FileSearch *search, Input input) {
     struct stat status;
     if (search->options->write && stat(input.path, &status) == 0) {
         const uint64_t identity[] = {status.st_dev, status.st_ino};
@@ -59,7 +59,7 @@ static void add_file(Search *search, Input input) {
 }
 
 // irc never sets a locale, so alphasort orders by bytes.
-static Status add_folder(Search *search, const char *folder) {
+static Status add_folder(FileSearch *search, const char *folder) {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_visible, alphasort);
     if (count < 0)
@@ -88,7 +88,7 @@ Status find_inputs(Arena *arena, const Options *options, bool rewrites, Inputs *
         return fail(options, "name a file or a folder, or - to read the terminal");
     if (options->operands.count == 0)
         VECTOR_PUSH(arena, inputs, (Input){"-", false});
-    Search search = {arena, options, rewrites, inputs, {0}};
+    FileSearch search = {arena, options, rewrites, inputs, {0}};
     Status status = STATUS_DONE;
     for (size_t i = 0; i < options->operands.count; i++) {
         const char *path = options->operands.items[i];

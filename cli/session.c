@@ -48,7 +48,7 @@ bool session_open(Session *session, const Options *options) {
 Status session_close(Session *session) {
     session_flush(session);
     Writer messages = {0};
-    write_diagnostics(&messages, session->options, NULL, (Text){0}, &session->diagnostics);
+    write_diagnostics(&messages, session->options, NULL, (Locator){0}, &session->diagnostics);
     show_messages(&messages);
     const Status status = error_count(&session->context) > 0 ? STATUS_ERROR : session->status;
     for (size_t i = 0; i < session->givens.count; i++)

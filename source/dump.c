@@ -11,7 +11,7 @@
 #include "ir/support/lines.h"
 #include "ir/support/map.h"
 #include "ir/support/memory.h"
-#include "parser/document/document.h"
+#include "parser/document/index.h"
 #include "source/input.h"
 #include "source/place.h"
 
@@ -168,7 +168,7 @@ typedef struct {
     Locator locator;
     size_t generated; // the first of the document's generated lines that has not been passed
     Banner previous;
-} Splitter;
+} LogSplitter;
 
 // The text between two definitions.
 typedef struct {
@@ -178,7 +178,7 @@ typedef struct {
 } Gap;
 
 // A line that says "after" or "before" outranks the chatter of the passes; otherwise the last wins.
-static Gap read_gap(Splitter *splitter, Span span) {
+static Gap read_gap(LogSplitter *splitter, Span span) {
     const Document *document = splitter->document;
     Gap gap = {.start = span.start};
     for (Text rest = text_in(document->source, span); rest.length > 0;) {
@@ -212,7 +212,7 @@ static Gap read_gap(Splitter *splitter, Span span) {
 }
 
 // What stands under "Before X" was made by the pass of the banner before that.
-static void add_stage(Splitter *splitter, Gap gap) {
+static void add_stage(LogSplitter *splitter, Gap gap) {
     Dump *dump = splitter->dump;
     Arena *arena = &dump->context.arena;
     Banner maker = gap.banner;
@@ -235,7 +235,7 @@ static void add_stage(Splitter *splitter, Gap gap) {
 
 // A module is a stage. Bare kernels share one, until a banner, a header or a name comes again.
 static void split_log(Dump *dump, const char *path, const Document *document) {
-    Splitter splitter = {dump, path, document, .locator.source = document->source};
+    LogSplitter splitter = {dump, path, document, .locator.source = document->source};
     const Definition *definitions = document->definitions.items;
     TextMap names = {0};
     uint32_t end = mark_length(document->source);

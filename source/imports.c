@@ -3,6 +3,7 @@
 #include "parser/document/scope.h"
 
 #include "ir/support/lines.h"
+#include "parser/document/index.h"
 #include "printer/release.h"
 #include "source/edits.h"
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ir/support/limits.h"
+#include "parser/document/index.h"
 
 bool reader_guard(Reader *reader, void (*work)(void *), void *argument) {
     const bool finished = arena_guard(&reader->context.arena, work, argument);

@@ -80,7 +80,7 @@ static Text symbolic_size(Indexer *indexer, Span value) {
 }
 
 static void bind_symbolic_size(Indexer *indexer, Span target, Text name, OuterName size,
-                               Place place) {
+                               Standing place) {
     const Line *line = &indexer->line;
     const Text source = indexer->document->source;
     python_scope_bind(indexer->arena, place.scope, name, size);
@@ -105,7 +105,7 @@ static TargetShape shape_of(Words words) {
     return words_at(&words, TOKEN_END) ? shape : TARGET_OTHER;
 }
 
-static void bind_to_value(Indexer *indexer, Span target, OuterName value, Place place) {
+static void bind_to_value(Indexer *indexer, Span target, OuterName value, Standing place) {
     Words words = words_in(indexer, target);
     const TargetShape shape = shape_of(words);
     if (shape == TARGET_NAME && value.kind == OUTER_TYPE_VAR) {
@@ -126,7 +126,7 @@ static void bind_to_value(Indexer *indexer, Span target, OuterName value, Place 
 }
 
 // `a = b, c = value`, or `a: type = value`.
-static void bind_assignment(Indexer *indexer, Words words, Place place) {
+static void bind_assignment(Indexer *indexer, Words words, Standing place) {
     Words last = words;
     OuterName value = {.kind = OUTER_VALUE, .element = -1};
     do
@@ -150,7 +150,7 @@ static bool holds(Words words, TokenKind kind, Span *before) {
     return words_at(&words, kind);
 }
 
-static void bind_simple_statement(Indexer *indexer, Span span, Place place) {
+static void bind_simple_statement(Indexer *indexer, Span span, Standing place) {
     Words words = words_in(indexer, span);
     Span before = {0};
     if (words_at_text(&words, "import") || words_at_text(&words, "from")) {
@@ -202,7 +202,7 @@ static void bind_header(Indexer *indexer, Span header, PythonScope *scope) {
         bind_targets(indexer, words_skip_to(&words, TOKEN_IF), scope);
 }
 
-static bool bind_any_statements(Indexer *indexer, Words words, Place place) {
+static bool bind_any_statements(Indexer *indexer, Words words, Standing place) {
     Span header = {0};
     const bool is_compound =
         starts_compound_statement(&words) && holds(words, TOKEN_COLON, &header);
@@ -217,7 +217,7 @@ static bool bind_any_statements(Indexer *indexer, Words words, Place place) {
     return is_compound;
 }
 
-void bind_statements(Indexer *indexer, Words words, Place place) {
+void bind_statements(Indexer *indexer, Words words, Standing place) {
     bind_any_statements(indexer, words, place);
 }
 
@@ -281,13 +281,13 @@ static void open_function_or_class(Indexer *indexer, Words words, PythonScope *s
     if (kind == PYTHON_FUNCTION)
         bind_parameters(indexer, signature, block.scope);
     if (words_accept(&words, TOKEN_COLON))
-        bind_statements(indexer, words, (Place){block.scope, false});
+        bind_statements(indexer, words, (Standing){block.scope, false});
     open_block(indexer, block);
 }
 
 void bind_line(Indexer *indexer) {
     PythonBlocks *blocks = indexer->blocks;
-    const Place place = {blocks->items[blocks->depth].scope, blocks->depth == 0};
+    const Standing place = {blocks->items[blocks->depth].scope, blocks->depth == 0};
     const Words statement = line_words(indexer);
     Words words = statement;
     words_accept_text(&words, "async");

@@ -135,7 +135,7 @@ static void look_for_tilelang(const Document *document, Definition *kernel) {
     if (!launch)
         return;
     const uint32_t start = (uint32_t)(launch - document->source.bytes);
-    kernel->flaw = TILELANG_SOURCE;
+    kernel->flaw = tilelang_source_message;
     kernel->flaw_span = (Span){start, start + (uint32_t)strlen(sign) - 1};
 }
 
@@ -193,7 +193,7 @@ static Definition read_plain_member(Indexer *indexer, PythonScope *body) {
     } else if (words_accept(&words, TOKEN_DEF) || words_accept_text(&words, "class")) {
         bind_function(indexer, words, body, (Span){0});
     } else {
-        bind_statements(indexer, line_words(indexer), (Place){body, false});
+        bind_statements(indexer, line_words(indexer), (Standing){body, false});
     }
     finish(indexer, &member, skip_block(indexer, line.columns));
     return member;

@@ -1,5 +1,5 @@
-// The first phase: one quick pass over a file that finds its definitions, the names that they can
-// see, and their dialect. The text between them is never parsed, and need not be Python.
+// What the index of a file holds: its definitions, the names that they can see, and their dialect.
+// index.h makes one, and the parser reads the definitions one at a time.
 #ifndef PARSER_DOCUMENT_DOCUMENT_H
 #define PARSER_DOCUMENT_DOCUMENT_H
 
@@ -107,9 +107,7 @@ typedef struct {
     uint32_t code_start;
 } Document;
 
-// Indexes `source`, which a NUL follows, in the context's arena. Reports text that is not UTF-8,
-// and a name that a module defines twice. Returns NULL if the text cannot be read at all.
-const Document *document_index(Context *context, Text source, Dialect dialect);
+extern const char tilelang_source_message[];
 
 // Reports each of the document's unread kernels. One in a string is at most a note, unless there
 // is no other kernel.

@@ -44,7 +44,7 @@ static Text meaning_of_import(const Indexer *indexer, const Import *import) {
     return text_is(import->name, "I") ? TEXT("tvm.script.ir") : import->path;
 }
 
-void bind_import(Indexer *indexer, Words words, Place place) {
+void bind_import(Indexer *indexer, Words words, Standing place) {
     Arena *arena = indexer->arena;
     Import import = {.statement = {words.token.span.start, words.scanner.limit},
                      .unindented = place.unindented};

@@ -1,15 +1,10 @@
-// The state of one indexing, shared by the files that do its parts. document.c walks the lines,
+// The state of one indexing, shared by the files that do its parts. index.c walks the lines,
 // bindings.c keeps track of Python's blocks, and definition.c takes over at a kernel or a module.
 #ifndef PARSER_DOCUMENT_INDEXER_H
 #define PARSER_DOCUMENT_INDEXER_H
 
 #include "parser/document/scope.h"
 #include "parser/document/words.h"
-
-#define TILELANG_SOURCE                                                                            \
-    "this is tilelang's Python source, a different language from the TVMScript that irc reads; "   \
-    "to get a dump, compile it with pass_configs={\"tl.enable_dump_ir\": True}, or print the "     \
-    "function's script()"
 
 // A logical line that has code, or a comment that stands alone.
 typedef struct {
@@ -55,13 +50,13 @@ typedef struct {
 typedef struct {
     PythonScope *scope;
     bool unindented;
-} Place;
+} Standing;
 
 static inline Words line_words(const Indexer *indexer) {
     return words_over(indexer->document->source, indexer->line.code);
 }
 
-// lines.c
+// indexer.c
 
 // Both move to a line that is not blank: the one after this, or the first from `offset` on.
 void next_line(Indexer *indexer);
@@ -87,7 +82,7 @@ bool seek_stray_definition(Indexer *indexer);
 // follows it, moves there and returns true.
 bool seek_resumption(Indexer *indexer, uint32_t columns);
 
-// generated.c
+// headers.c
 
 // Notes the line if TVM's printers could have put it round a dump.
 void note_generated_line(Indexer *indexer, PythonScope *file);
@@ -103,7 +98,7 @@ PythonScope *enter_line(Indexer *indexer);
 void bind_line(Indexer *indexer);
 
 // Binds the names of a line that is no `def` or `class`, and opens no block.
-void bind_statements(Indexer *indexer, Words words, Place place);
+void bind_statements(Indexer *indexer, Words words, Standing place);
 
 // Binds the name of the `def` or `class` at `header`. `span` is all of a function, or empty.
 void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span);
@@ -116,7 +111,7 @@ void assign_dialects(Indexer *indexer, Dialect given);
 // imports.c
 
 // Reads a statement from its `import` or `from`.
-void bind_import(Indexer *indexer, Words words, Place place);
+void bind_import(Indexer *indexer, Words words, Standing place);
 
 // definition.c
 

@@ -21,7 +21,7 @@ typedef struct {
     Text text;
     JsonKind kind; // of the token at `span`
     Span span;
-} Json;
+} JsonCursor;
 
 static JsonKind scan_json(const uint8_t **position) {
     const uint8_t *cursor = *position;
@@ -44,7 +44,7 @@ static JsonKind scan_json(const uint8_t **position) {
 }
 
 // Moves to the next token. It stays at one that is invalid, as the end of the text is.
-static void advance(Json *json) {
+static void advance(JsonCursor *json) {
     const char *start = json->text.bytes + json->span.end;
     start += strspn(start, " \t\r\n,:");
     const uint8_t *end = (const uint8_t *)start;
@@ -53,18 +53,18 @@ static void advance(Json *json) {
                         (uint32_t)((const char *)end - json->text.bytes)};
 }
 
-static Json json_at(Text text, uint32_t offset) {
-    Json json = {.text = text, .span.end = offset};
+static JsonCursor json_at(Text text, uint32_t offset) {
+    JsonCursor json = {.text = text, .span.end = offset};
     advance(&json);
     return json;
 }
 
-static bool at_value(const Json *json) {
+static bool at_value(const JsonCursor *json) {
     return json->kind != JSON_CLOSER && json->kind != JSON_INVALID;
 }
 
 // Returns where the value ends, or 0 if it does not.
-static uint32_t skip_value(Json *json) {
+static uint32_t skip_value(JsonCursor *json) {
     uint32_t end = 0;
     size_t depth = 0;
     do {
@@ -78,26 +78,26 @@ static uint32_t skip_value(Json *json) {
     return end;
 }
 
-static bool is_string(Json json, const char *string) {
+static bool is_string(JsonCursor json, const char *string) {
     return json.kind == JSON_STRING &&
            text_is(text_in(json.text, (Span){json.span.start + 1, json.span.end - 1}), string);
 }
 
 // The value of a key, or one that is invalid.
-static Json member(Json object, const char *key) {
+static JsonCursor member(JsonCursor object, const char *key) {
     if (object.kind != JSON_OBJECT)
-        return (Json){.kind = JSON_INVALID};
+        return (JsonCursor){.kind = JSON_INVALID};
     for (advance(&object); at_value(&object); skip_value(&object)) {
         const bool is_found = is_string(object, key);
         advance(&object);
         if (is_found)
             return object;
     }
-    return (Json){.kind = JSON_INVALID};
+    return (JsonCursor){.kind = JSON_INVALID};
 }
 
 // The first item of an array. Any other value counts as its only item.
-static Json first_item(Json value) {
+static JsonCursor first_item(JsonCursor value) {
     if (value.kind == JSON_ARRAY)
         advance(&value);
     return value;
@@ -154,17 +154,17 @@ static void put_string(Script *script, Text quoted) {
 }
 
 // Text is a string, or a list of strings.
-static void put_text(Script *script, Json value) {
+static void put_text(Script *script, JsonCursor value) {
     const bool is_list = value.kind == JSON_ARRAY;
-    for (Json item = first_item(value); item.kind == JSON_STRING; advance(&item)) {
+    for (JsonCursor item = first_item(value); item.kind == JSON_STRING; advance(&item)) {
         put_string(script, text_in(item.text, item.span));
         if (!is_list)
             break;
     }
 }
 
-static void put_outputs(Script *script, Json outputs) {
-    for (Json output = first_item(outputs); at_value(&output); skip_value(&output)) {
+static void put_outputs(Script *script, JsonCursor outputs) {
+    for (JsonCursor output = first_item(outputs); at_value(&output); skip_value(&output)) {
         put_text(script, member(output, "text"));
         put_text(script, member(member(output, "data"), "text/plain"));
         if (script->bytes.items[script->bytes.count - 1] != '\n')
@@ -178,10 +178,10 @@ static Text cell_marker(char *buffer, size_t size, size_t number) {
 
 enum { MARKER_BYTES = 40 };
 
-static NotebookCell put_cell(Script *script, Json cell, size_t number, bool takes_outputs) {
+static NotebookCell put_cell(Script *script, JsonCursor cell, size_t number, bool takes_outputs) {
     char marker[MARKER_BYTES];
     put(script, cell_marker(marker, sizeof marker, number));
-    Json source = member(cell, "source");
+    JsonCursor source = member(cell, "source");
     NotebookCell result = {number, ++script->lines, .code.start = (uint32_t)script->bytes.count,
                            .json.start = source.span.start};
     if (takes_outputs)
@@ -199,13 +199,13 @@ static NotebookCell put_cell(Script *script, Json cell, size_t number, bool take
 }
 
 bool is_notebook(Text text) {
-    const Json top = json_at(text, mark_length(text));
+    const JsonCursor top = json_at(text, mark_length(text));
     return top.kind == JSON_OBJECT && member(top, "cells").kind == JSON_ARRAY;
 }
 
 Text notebook_script(Context *context, Origin *origin, Text notebook, NotebookPart part) {
-    const Json top = json_at(notebook, mark_length(notebook));
-    Json end = top;
+    const JsonCursor top = json_at(notebook, mark_length(notebook));
+    JsonCursor end = top;
     if (skip_value(&end) == 0) {
         const uint32_t place = end.span.start - (end.span.start == notebook.length);
         report_error(context, (Span){place, place + 1}, "this notebook is %s",
@@ -214,7 +214,7 @@ Text notebook_script(Context *context, Origin *origin, Text notebook, NotebookPa
     }
     Script script = {.arena = &context->arena};
     size_t number = 0;
-    for (Json cell = first_item(member(top, "cells")); at_value(&cell); skip_value(&cell)) {
+    for (JsonCursor cell = first_item(member(top, "cells")); at_value(&cell); skip_value(&cell)) {
         const bool is_code = is_string(member(cell, "cell_type"), "code");
         number++;
         if (is_code || part == NOTEBOOK_PROSE)

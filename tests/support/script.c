@@ -1,5 +1,6 @@
 #include "tests/support/script.h"
 
+#include "parser/document/index.h"
 #include "parser/parser.h"
 #include "printer/script.h"
 

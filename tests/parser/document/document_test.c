@@ -1,3 +1,4 @@
+#include "parser/document/index.h"
 #include "parser/document/scope.h"
 #include "tests/support/fixture.h"
 

@@ -1,6 +1,7 @@
-// Lines, blocks, and the comments that turn formatting off.
-#include "ir/support/lines.h"
+// The indexer's cursor: it moves by logical lines and by blocks, and follows `# fmt: off`.
 #include "parser/document/indexer.h"
+
+#include "ir/support/lines.h"
 #include "parser/document/signs.h"
 
 static int unclosed_strings(const Scanner *scanner) {
