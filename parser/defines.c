@@ -23,6 +23,13 @@ const Define *defines_use(DefineList defines, Text name) {
     return last;
 }
 
+bool defines_have(DefineList defines, Text name) {
+    for (size_t i = 0; i < defines.count; i++)
+        if (text_equal(defines.items[i].name, name))
+            return true;
+    return false;
+}
+
 const Define *defines_first_unused(DefineList defines) {
     for (size_t i = 0; i < defines.count; i++)
         if (!defines.items[i].is_used)

@@ -26,6 +26,8 @@ bool define_parse(const char *argument, Define *define);
 // The one with this name, which from then on counts as used; or NULL.
 const Define *defines_use(DefineList defines, Text name);
 
+bool defines_have(DefineList defines, Text name);
+
 // The first that no kernel has used so far, or NULL.
 const Define *defines_first_unused(DefineList defines);
 

@@ -7,6 +7,7 @@
 #include "parser/builtins/builtins.h"
 #include "parser/document/signs.h"
 #include "parser/elaborate/closures.h"
+#include "parser/elaborate/given.h"
 #include "parser/elaborate/heads.h"
 #include "parser/elaborate/names.h"
 #include "parser/elaborate/signature.h"
@@ -19,7 +20,11 @@ static void begin(Elaborator *elaborator, Context *context, const Document *docu
                                .definition = definition,
                                .source = document ? document->source : TEXT(""),
                                .dialect = definition ? definition->dialect : DIALECT_CANONICAL};
-    activation_enter(elaborator, (Activation){.scope = definition ? definition->scope : NULL});
+    elaborator->earlier_errors = error_count(context);
+    Activation activation = {.document = document};
+    if (definition)
+        activation.viewpoint = (Viewpoint){definition->scope, definition->span.start, false};
+    activation_enter(elaborator, activation);
 }
 
 static StmtList with_root_block(Elaborator *elaborator, BlockDraft *root, StmtList body) {
@@ -49,7 +54,7 @@ static const Function *elaborate_function(Elaborator *elaborator, const Syntax *
     Context *context = elaborator->context;
     const size_t errors = error_count(context);
     Signature *signature = ARENA_NEW(elaborator->arena, Signature);
-    signature->syntax = syntax->function;
+    signature->syntax = specialize(elaborator, syntax->function);
     signature->late_changes.context = context;
     signature->function = (Function){
         .name = syntax->function->name, .result = type_of_dtype(VOID_DTYPE), .span = syntax->span};
@@ -62,6 +67,7 @@ static const Function *elaborate_function(Elaborator *elaborator, const Syntax *
     scope_close(elaborator, 0);
     settle_symbol(elaborator, &signature->function);
     signature->function.body = with_root_block(elaborator, &signature->root, body);
+    settle_defines(elaborator);
     if (error_count(context) > errors || elaborator->has_gap || elaborator->abandoned)
         return NULL;
     const Function *function = signature_finish(elaborator);
@@ -117,6 +123,7 @@ const Expr *parse_module_attribute(Context *context, const Document *document,
     begin(&elaborator, context, document, definition);
     elaborator.defines = defines;
     const Expr *call = value_to_expr(&elaborator, evaluate_span(&elaborator, definition->span));
+    settle_defines(&elaborator);
     *loss = elaborator.loss;
     return error_count(context) == errors ? call : NULL;
 }

@@ -38,13 +38,13 @@ static void collect_kernels(Reader *reader, DefinitionList definitions) {
 typedef struct {
     Reader *reader;
     Text source;
-} Opening;
+} Indexing;
 
 static void index_source(void *argument) {
-    const Opening *opening = argument;
-    Reader *reader = opening->reader;
+    const Indexing *indexing = argument;
+    Reader *reader = indexing->reader;
     const Document *document =
-        document_index(&reader->lasting, opening->source, reader->options.dialect);
+        document_index(&reader->lasting, indexing->source, reader->options.dialect);
     if (document)
         collect_kernels(reader, document->definitions);
     reader->document = document;
@@ -54,7 +54,7 @@ bool reader_open(Reader *reader, Text source, ReadOptions options) {
     *reader = (Reader){.options = options,
                        .lasting.diagnostics = &reader->diagnostics,
                        .context.diagnostics = &reader->diagnostics};
-    reader_guard(reader, index_source, &(Opening){reader, source});
+    reader_guard(reader, index_source, &(Indexing){reader, source});
     return reader->document != NULL;
 }
 

@@ -163,14 +163,4 @@ void append_operand(Elaborator *elaborator, ExprVector *operands, const Formal *
 // Appends keywords in the order of their names, as attributes.
 void append_options(Elaborator *elaborator, ExprVector *operands, KeywordList options);
 
-// Python's own functions (python.c).
-
-BuiltinList python_builtins(void);
-
-// Whether it is one of those that irc does not evaluate.
-bool is_other_python_builtin(Text name);
-
-// The items of a tuple, a list, or a range with constant bounds.
-bool python_iterate(Elaborator *elaborator, Value value, ValueList *items);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include "ir/layout/algebra.h"
 #include "parser/builtins/builtins.h"
+#include "parser/builtins/python.h"
 #include "parser/builtins/spellings.h"
 
 // The most used come first.
@@ -238,9 +239,7 @@ Value call_path(Elaborator *elaborator, Value path, Call *call) {
     case SPACE_MODULE:
         return call_function(elaborator, call);
     case SPACE_PYTHON:
-        if (builtin_find(python_builtins(), path.text))
-            return builtin_call(elaborator, builtin_find(python_builtins(), path.text), call);
-        break;
+        return call_python_function(elaborator, call);
     case SPACE_IMPORT:
         break;
     case SPACE_SCRIPT:

@@ -1,15 +1,43 @@
-// Which names a Python statement binds. It errs on the side of binding too many: a name that is
-// bound twice has no value, so the cost is a refusal and never a wrong program.
+// Which names each line of the Python around the kernels binds, and which blocks it stands in. The
+// blocks are followed by indentation alone, and a line is only looked at word by word, so text that
+// is not Python does no harm. In doubt a name is bound to no known value: the cost is a refusal,
+// and never a wrong program.
 #include "ir/support/limits.h"
+#include "parser/document/changes.h"
 #include "parser/document/indexer.h"
+
+typedef struct {
+    uint32_t columns; // of the line that opens it
+    PythonScope *scope;
+    OuterName *function; // that it is the body of, or NULL
+    Clause *clause;      // that it is, or NULL
+    uint32_t loop;       // the start of the outermost loop that it is in, or UINT32_MAX
+} PythonBlock;
+
+struct PythonBlocks {
+    PythonBlock open[LIMIT_NESTED_BLOCKS + 1]; // the first is the file
+    size_t depth;
+    Compound *above;      // the statement whose clause has just ended, which `else` goes on with
+    uint32_t start;       // of the line, or of the decorators above it
+    bool after_decorator; // the line before is one
+};
+
+static const PythonBlock *innermost(const Indexer *indexer) {
+    return &indexer->blocks->open[indexer->blocks->depth];
+}
 
 static Words words_in(const Indexer *indexer, Span span) {
     return words_over(indexer->document->source, span);
 }
 
-static void bind_unknown(Indexer *indexer, PythonScope *scope, Text name, Span span) {
-    python_scope_bind(indexer->arena, scope, name,
-                      (OuterName){.kind = OUTER_NEEDS_PYTHON, .span = span});
+// From when on the code of the line may run.
+static uint32_t earliest_run(const Indexer *indexer) {
+    const uint32_t loop = innermost(indexer)->loop;
+    return loop < indexer->line.start ? loop : indexer->line.start;
+}
+
+static void note_uses(Indexer *indexer, PythonScope *scope, Span code, Sink sink) {
+    note_mentions(indexer->arena, indexer->document, scope, code, sink, earliest_run(indexer));
 }
 
 static void skip_brackets(Words *words) {
@@ -19,51 +47,71 @@ static void skip_brackets(Words *words) {
     while (words->depth > depth && !words_at(words, TOKEN_END));
 }
 
-// In `a, (b, c.d[e])`, a and b are bound and c is changed.
-static void bind_targets(Indexer *indexer, Span targets, PythonScope *scope) {
+static bool holds(Words words, TokenKind kind, Span *before) {
+    *before = words_skip_to(&words, kind);
+    return words_at(&words, kind);
+}
+
+// Targets
+
+// In `a, (b, c.d[e])`, a and b are bound and c is changed. A meaning with no span takes the name's.
+static void bind_targets(Indexer *indexer, Span targets, PythonScope *scope, OuterName meaning) {
+    const bool has_span = meaning.span.end > 0;
     for (Words words = words_in(indexer, targets); !words_at(&words, TOKEN_END);) {
         const Span span = words.token.span;
         const Text name = words_take_name(&words, indexer->arena);
         if (name.length == 0) {
             if (words_take(&words).kind == TOKEN_DOT)
                 words_take(&words);
+        } else if (text_is(name, "globals") && words_at(&words, TOKEN_OPEN_ROUND)) {
+            python_scope_unsettle(indexer->arena, python_scope_file(scope), TEXT("*"), span);
         } else if (words_at(&words, TOKEN_DOT) || words_at(&words, TOKEN_OPEN_SQUARE)) {
-            python_scope_note_change(indexer->arena, scope, name, span);
+            note_change(indexer->arena, scope, name, span, earliest_run(indexer));
             if (words_at(&words, TOKEN_OPEN_SQUARE))
                 skip_brackets(&words);
         } else {
-            bind_unknown(indexer, scope, name, span);
+            meaning.span = has_span ? meaning.span : span;
+            python_scope_bind(indexer->arena, scope, name, meaning);
         }
     }
 }
 
-static void bind_parameters(Indexer *indexer, Span span, PythonScope *scope) {
-    bool starts_parameter = false;
-    for (Words words = words_in(indexer, span); !words_at(&words, TOKEN_END);) {
-        const Token token = words.token;
-        if (starts_parameter && token.kind == TOKEN_NAME)
-            bind_unknown(indexer, scope, words_take_name(&words, indexer->arena), token.span);
-        else
-            words_take(&words);
-        if (token.kind != TOKEN_STAR && token.kind != TOKEN_DOUBLE_STAR)
-            starts_parameter =
-                words.depth == 1 && (token_opens(token.kind) || token.kind == TOKEN_COMMA);
+static void bind_to_unknown(Indexer *indexer, Span targets, PythonScope *scope) {
+    bind_targets(indexer, targets, scope, (OuterName){.kind = OUTER_NEEDS_PYTHON});
+}
+
+// `words` is at the `global` or `nonlocal`.
+static void bind_shared_names(Indexer *indexer, Words words, PythonScope *scope) {
+    const bool is_global = words_at_text(&words, "global");
+    while (words_take(&words).kind != TOKEN_END) {
+        const Span span = words.token.span;
+        const Text name = words_take_name(&words, indexer->arena);
+        for (PythonScope *outer = scope; outer && name.length > 0; outer = outer->parent)
+            if (outer == scope || is_global == !outer->parent)
+                python_scope_unsettle(indexer->arena, outer, name, span);
     }
 }
 
-// `as name` and `name := value` may stand anywhere.
+// `as name`, `name := value`, `exec(...)` and `globals().update(...)` may stand anywhere.
 static void bind_within_expressions(Indexer *indexer, Words words, PythonScope *scope) {
     while (!words_at(&words, TOKEN_END)) {
-        const Token token = words_take(&words);
-        if (token.kind == TOKEN_NAME && words_at(&words, TOKEN_WALRUS)) {
-            bind_targets(indexer, token.span, scope);
-        } else if (token.kind == TOKEN_AS && !words_at(&words, TOKEN_END)) {
+        const Span span = words.token.span;
+        const Text rest = text_after(words.scanner.source, span.start);
+        const Text name = words_take_name(&words, indexer->arena);
+        if (name.length > 0 && words_at(&words, TOKEN_WALRUS)) {
+            python_scope_unsettle(indexer->arena, scope, name, span);
+        } else if (text_starts_with(rest, "exec(") || text_starts_with(rest, "globals().update")) {
+            python_scope_unsettle(indexer->arena, python_scope_file(scope), TEXT("*"), span);
+        } else if (name.length == 0 && words_take(&words).kind == TOKEN_AS &&
+                   !words_at(&words, TOKEN_END)) {
             const uint32_t start = words.token.span.start;
             skip_brackets(&words);
-            bind_targets(indexer, (Span){start, words.end}, scope);
+            bind_to_unknown(indexer, (Span){start, words.end}, scope);
         }
     }
 }
+
+// Simple statements
 
 // The name in `TypeVar("n")` or `T.dynamic("n")`, or the empty text.
 static Text symbolic_size(Indexer *indexer, Span value) {
@@ -79,75 +127,57 @@ static Text symbolic_size(Indexer *indexer, Span value) {
     return text_in(indexer->document->source, (Span){name.span.start + 1, name.span.end - 1});
 }
 
-static void bind_symbolic_size(Indexer *indexer, Span target, Text name, OuterName size,
-                               Standing place) {
+// Returns false if the statement is not `name = TypeVar("n")`.
+static bool bind_symbolic_size(Indexer *indexer, Span statement, Span value, Standing place) {
     const Line *line = &indexer->line;
-    const Text source = indexer->document->source;
+    const OuterName size = {OUTER_TYPE_VAR, value, .path = symbolic_size(indexer, value)};
+    Words words = words_in(indexer, statement);
+    const Text name = words_take_name(&words, indexer->arena);
+    if (size.path.length == 0 || !words_accept(&words, TOKEN_ASSIGN) ||
+        words.token.span.start != value.start)
+        return false;
     python_scope_bind(indexer->arena, place.scope, name, size);
     const bool is_whole_line =
-        target.start == line->code.start && size.span.end == line->code.end &&
-        !memchr(source.bytes + size.span.end, '#', line->end - size.span.end);
+        statement.start == line->code.start && value.end == line->code.end &&
+        !memchr(indexer->document->source.bytes + value.end, '#', line->end - value.end);
     if (place.unindented && is_whole_line)
         VECTOR_PUSH(indexer->arena, &indexer->document->generated,
                     (GeneratedLine){GENERATED_TYPE_VAR, {line->start, line->end}, size.path});
-}
-
-typedef enum { TARGET_NAME, TARGET_NAMES, TARGET_OTHER } TargetShape;
-
-static TargetShape shape_of(Words words) {
-    const bool bracketed =
-        words_accept(&words, TOKEN_OPEN_ROUND) || words_accept(&words, TOKEN_OPEN_SQUARE);
-    TargetShape shape = bracketed ? TARGET_OTHER : TARGET_NAME;
-    while (words_accept(&words, TOKEN_NAME) && words_accept(&words, TOKEN_COMMA))
-        shape = TARGET_NAMES;
-    if (bracketed && token_closes(words.token.kind))
-        words_take(&words);
-    return words_at(&words, TOKEN_END) ? shape : TARGET_OTHER;
-}
-
-static void bind_to_value(Indexer *indexer, Span target, OuterName value, Standing place) {
-    Words words = words_in(indexer, target);
-    const TargetShape shape = shape_of(words);
-    if (shape == TARGET_NAME && value.kind == OUTER_TYPE_VAR) {
-        bind_symbolic_size(indexer, target, words_take_name(&words, indexer->arena), value, place);
-        return;
-    }
-    if (shape == TARGET_OTHER || !place.unindented || value.kind == OUTER_TYPE_VAR) {
-        bind_targets(indexer, target, place.scope);
-        return;
-    }
-    while (!words_at(&words, TOKEN_END)) {
-        const Text name = words_take_name(&words, indexer->arena);
-        value.element += name.length > 0 && shape == TARGET_NAMES;
-        if (name.length > 0)
-            python_scope_bind(indexer->arena, place.scope, name, value);
-        words_take(&words);
-    }
+    return true;
 }
 
 // `a = b, c = value`, or `a: type = value`.
-static void bind_assignment(Indexer *indexer, Words words, Standing place) {
+static void bind_assignment(Indexer *indexer, Span statement, Standing place) {
+    Words words = words_in(indexer, statement);
     Words last = words;
-    OuterName value = {.kind = OUTER_VALUE, .element = -1};
+    Span value;
     do
-        value.span = words_skip_to(&last, TOKEN_ASSIGN);
+        value = words_skip_to(&last, TOKEN_ASSIGN);
     while (words_accept(&last, TOKEN_ASSIGN));
-    value.path = symbolic_size(indexer, value.span);
-    if (value.path.length > 0)
-        value.kind = OUTER_TYPE_VAR;
-    for (;;) {
+    if (bind_symbolic_size(indexer, statement, value, place))
+        return;
+    Span targets = {statement.start, statement.start};
+    size_t count = 0;
+    for (;; count++) {
         Words annotated = words_in(indexer, words_skip_to(&words, TOKEN_ASSIGN));
         if (!words_accept(&words, TOKEN_ASSIGN))
-            return;
+            break;
         const Span target = words_skip_to(&annotated, TOKEN_COLON);
-        if (target.end > target.start)
-            bind_to_value(indexer, target, value, place);
+        bind_targets(indexer, target, place.scope, (OuterName){OUTER_VALUE, .span = statement});
+        targets.end = target.end;
     }
+    // Two names for one new object are aliases of each other.
+    if (count > 1)
+        note_uses(indexer, place.scope, targets, (Sink){SINK_NAMES, targets});
+    note_uses(indexer, place.scope, value, (Sink){SINK_NAMES, targets});
 }
 
-static bool holds(Words words, TokenKind kind, Span *before) {
-    *before = words_skip_to(&words, kind);
-    return words_at(&words, kind);
+static void bind_augmented(Indexer *indexer, Span statement, Span target, PythonScope *scope) {
+    Words words = words_in(indexer, target);
+    note_change(indexer->arena, scope, words_take_name(&words, indexer->arena), target,
+                earliest_run(indexer));
+    bind_targets(indexer, target, scope, (OuterName){OUTER_VALUE, .span = statement});
+    note_uses(indexer, scope, (Span){target.end, statement.end}, (Sink){.kind = SINK_ANYWHERE});
 }
 
 static void bind_simple_statement(Indexer *indexer, Span span, Standing place) {
@@ -158,144 +188,187 @@ static void bind_simple_statement(Indexer *indexer, Span span, Standing place) {
         return;
     }
     bind_within_expressions(indexer, words, place.scope);
-    if (words_at_text(&words, "global")) {
-        bind_targets(indexer, span, python_scope_file(place.scope));
-    } else if (words_at_text(&words, "nonlocal") || words_at_text(&words, "del")) {
-        bind_targets(indexer, span, place.scope);
-    } else if (holds(words, TOKEN_AUGMENTED, &before)) {
-        bind_targets(indexer, before, place.scope);
-    } else if (holds(words, TOKEN_ASSIGN, &before)) {
-        bind_assignment(indexer, words, place);
-    } else if (words_at(&words, TOKEN_NAME)) {
-        const Span first = words.token.span;
-        const Text name = words_take_name(&words, indexer->arena);
-        if (words_at(&words, TOKEN_DOT) || words_at(&words, TOKEN_OPEN_SQUARE))
-            python_scope_note_change(indexer->arena, place.scope, name, first);
-    }
-}
-
-static bool starts_compound_statement(const Words *words) {
-    switch (words->token.kind) {
-    case TOKEN_IF:
-    case TOKEN_ELIF:
-    case TOKEN_ELSE:
-    case TOKEN_FOR:
-    case TOKEN_WHILE:
-    case TOKEN_WITH:
-    case TOKEN_FOREIGN_HEADER:
-    case TOKEN_FOREIGN_CLAUSE:
-        return true;
-    default:
-        return words_at_text(words, "case") ||
-               (words_at_text(words, "match") &&
-                words->scanner.source.bytes[words->scanner.limit - 1] == ':');
-    }
-}
-
-static void bind_header(Indexer *indexer, Span header, PythonScope *scope) {
-    Words words = words_in(indexer, header);
-    bind_within_expressions(indexer, words, scope);
-    words_accept_text(&words, "async");
-    if (words_accept(&words, TOKEN_FOR))
-        bind_targets(indexer, words_skip_to(&words, TOKEN_IN), scope);
-    else if (words_accept_text(&words, "case"))
-        bind_targets(indexer, words_skip_to(&words, TOKEN_IF), scope);
-}
-
-static bool bind_any_statements(Indexer *indexer, Words words, Standing place) {
-    Span header = {0};
-    const bool is_compound =
-        starts_compound_statement(&words) && holds(words, TOKEN_COLON, &header);
-    if (is_compound) {
-        bind_header(indexer, words_skip_to(&words, TOKEN_COLON), place.scope);
-        words_take(&words);
-        place.unindented = false;
-    }
-    do
-        bind_simple_statement(indexer, words_skip_to(&words, TOKEN_SEMICOLON), place);
-    while (words_accept(&words, TOKEN_SEMICOLON));
-    return is_compound;
+    if (words_at_text(&words, "global") || words_at_text(&words, "nonlocal"))
+        bind_shared_names(indexer, words, place.scope);
+    else if (words_at_text(&words, "del"))
+        bind_to_unknown(indexer, span, place.scope);
+    else if (holds(words, TOKEN_AUGMENTED, &before))
+        bind_augmented(indexer, span, before, place.scope);
+    else if (holds(words, TOKEN_ASSIGN, &before))
+        bind_assignment(indexer, span, place);
+    else if (words_at(&words, TOKEN_RETURN) || words_at(&words, TOKEN_FOREIGN))
+        note_uses(indexer, place.scope, span, (Sink){.kind = SINK_ANYWHERE});
+    else
+        note_uses(indexer, place.scope, span, (Sink){.kind = SINK_NOWHERE});
 }
 
 void bind_statements(Indexer *indexer, Words words, Standing place) {
-    bind_any_statements(indexer, words, place);
+    while (!words_at(&words, TOKEN_END)) {
+        bind_simple_statement(indexer, words_skip_to(&words, TOKEN_SEMICOLON), place);
+        words_take(&words);
+    }
 }
 
-void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span) {
-    const Span name_span = header.token.span;
-    const OuterName meaning = span.end > 0
-                                  ? (OuterName){.kind = OUTER_FUNCTION, .span = span}
-                                  : (OuterName){.kind = OUTER_NEEDS_PYTHON, .span = name_span};
-    if (words_at(&header, TOKEN_NAME))
-        python_scope_bind(indexer->arena, scope, words_take_name(&header, indexer->arena), meaning);
-}
-
-// A block of the Python around the kernels.
-typedef struct {
-    uint32_t columns; // of the line that opens it
-    PythonScope *scope;
-    OuterName *function;
-} PythonBlock;
-
-struct PythonBlocks {
-    PythonBlock items[LIMIT_NESTED_BLOCKS + 1];
-    size_t depth;
-    bool is_decorated, after_decorator;
-    uint32_t start;
-};
+// Blocks
 
 void begin_python(Indexer *indexer, PythonScope *file) {
     indexer->blocks = ARENA_NEW(indexer->arena, PythonBlocks);
-    indexer->blocks->items[0].scope = file;
+    indexer->blocks->open[0] = (PythonBlock){.scope = file, .loop = UINT32_MAX};
 }
 
 PythonScope *enter_line(Indexer *indexer) {
     PythonBlocks *blocks = indexer->blocks;
-    for (; blocks->depth > 0 && blocks->items[blocks->depth].columns >= indexer->line.columns;
-         blocks->depth--)
-        if (blocks->items[blocks->depth].function)
-            blocks->items[blocks->depth].function->span.end = indexer->line.start;
-    blocks->is_decorated = blocks->after_decorator;
+    const Line *line = &indexer->line;
+    blocks->above = NULL;
+    for (; blocks->depth > 0 && innermost(indexer)->columns >= line->columns; blocks->depth--) {
+        const PythonBlock *block = innermost(indexer);
+        if (block->function)
+            block->function->span.end = block->scope->span.end = line->start;
+        if (block->clause) {
+            block->clause->span.end = block->clause->statement->span.end = line->start;
+            block->scope->clause = block->clause->outer;
+        }
+        blocks->above = block->clause ? block->clause->statement : NULL;
+    }
+    if (!blocks->after_decorator)
+        blocks->start = line->start;
     blocks->after_decorator = false;
-    if (!blocks->is_decorated)
-        blocks->start = indexer->line.start;
-    return blocks->items[blocks->depth].scope;
+    return innermost(indexer)->scope;
 }
 
+// Text that is nested more deeply than Python allows is not Python, and is taken to be flat.
 static void open_block(Indexer *indexer, PythonBlock block) {
+    PythonBlocks *blocks = indexer->blocks;
+    if (blocks->depth == LIMIT_NESTED_BLOCKS)
+        return;
+    const bool is_loop = block.clause && block.clause->statement->kind == COMPOUND_LOOP;
     block.columns = indexer->line.columns;
-    if (indexer->blocks->depth < LIMIT_NESTED_BLOCKS)
-        indexer->blocks->items[++indexer->blocks->depth] = block;
+    block.loop = is_loop ? earliest_run(indexer) : innermost(indexer)->loop;
+    if (block.clause)
+        block.scope->clause = block.clause;
+    blocks->open[++blocks->depth] = block;
 }
 
-static void open_function_or_class(Indexer *indexer, Words words, PythonScope *scope,
-                                   PythonScopeKind kind) {
-    PythonBlock block = {.scope = python_scope_new(indexer->arena, kind, scope)};
-    const bool is_macro = kind == PYTHON_FUNCTION && indexer->blocks->is_decorated;
-    const Span span = {indexer->blocks->start, (uint32_t)indexer->document->source.length};
-    bind_function(indexer, words, scope, is_macro ? span : (Span){0});
-    Words name = words;
-    OuterName *bound = text_map_get(&scope->names, words_take_name(&name, indexer->arena));
-    block.function = bound && bound->kind == OUTER_FUNCTION ? bound : NULL;
-    const Span signature = words_skip_to(&words, TOKEN_COLON);
-    if (kind == PYTHON_FUNCTION)
-        bind_parameters(indexer, signature, block.scope);
-    if (words_accept(&words, TOKEN_COLON))
-        bind_statements(indexer, words, (Standing){block.scope, false});
+// From `start` to wherever a later line ends it.
+static Span open_span(const Indexer *indexer, uint32_t start) {
+    return (Span){start, (uint32_t)indexer->document->source.length};
+}
+
+static Clause *new_clause(Indexer *indexer, TokenKind keyword, PythonScope *scope) {
+    const Span span = open_span(indexer, indexer->line.start);
+    const bool goes_on =
+        keyword == TOKEN_ELIF || keyword == TOKEN_ELSE || keyword == TOKEN_FOREIGN_CLAUSE;
+    Compound *statement = goes_on ? indexer->blocks->above : NULL;
+    if (statement) {
+        statement->span.end = span.end;
+    } else {
+        statement = ARENA_NEW(indexer->arena, Compound);
+        statement->span = span;
+        statement->kind = keyword == TOKEN_IF                              ? COMPOUND_BRANCH
+                          : keyword == TOKEN_FOR || keyword == TOKEN_WHILE ? COMPOUND_LOOP
+                                                                           : COMPOUND_OTHER;
+    }
+    return arena_copy(indexer->arena, &(Clause){statement, span, scope->clause}, sizeof(Clause));
+}
+
+static bool starts_compound_statement(const Words *words) {
+    const TokenKind kind = words->token.kind;
+    return kind == TOKEN_IF || kind == TOKEN_ELIF || kind == TOKEN_ELSE || kind == TOKEN_FOR ||
+           kind == TOKEN_WHILE || kind == TOKEN_WITH || kind == TOKEN_FOREIGN_HEADER ||
+           kind == TOKEN_FOREIGN_CLAUSE ||
+           ((words_at_text(words, "case") || words_at_text(words, "match")) &&
+            words->scanner.source.bytes[words->scanner.limit - 1] == ':');
+}
+
+static void open_compound(Indexer *indexer, Words words, PythonScope *scope) {
+    const Span span = words_skip_to(&words, TOKEN_COLON);
+    Words header = words_in(indexer, span);
+    const TokenKind keyword = header.token.kind;
+    open_block(indexer, (PythonBlock){.scope = scope,
+                                      .clause = keyword == TOKEN_WITH
+                                                    ? NULL
+                                                    : new_clause(indexer, keyword, scope)});
+    bind_within_expressions(indexer, header, scope);
+    note_uses(indexer, scope, span, (Sink){.kind = SINK_NOWHERE});
+    if (words_accept(&header, TOKEN_FOR))
+        bind_targets(indexer, words_skip_to(&header, TOKEN_IN), scope,
+                     (OuterName){.kind = OUTER_PARAMETER});
+    else if (words_accept_text(&header, "case"))
+        bind_to_unknown(indexer, words_skip_to(&header, TOKEN_IF), scope);
+    words_take(&words);
+    bind_statements(indexer, words, (Standing){scope, false});
+}
+
+// Functions and classes
+
+static OuterName *bind_definition(Indexer *indexer, Words *header, PythonScope *scope, Span span) {
+    const OuterName meaning = span.end > 0
+                                  ? (OuterName){OUTER_FUNCTION, .span = span}
+                                  : (OuterName){OUTER_NEEDS_PYTHON, .span = header->token.span};
+    return python_scope_bind(indexer->arena, scope, words_take_name(header, indexer->arena),
+                             meaning);
+}
+
+void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span) {
+    bind_definition(indexer, &header, scope, span);
+}
+
+// `name: type = default`, with or without stars.
+static void bind_parameter(Indexer *indexer, Span span, PythonScope *scope) {
+    Words words = words_in(indexer, span);
+    if (!words_accept(&words, TOKEN_STAR))
+        words_accept(&words, TOKEN_DOUBLE_STAR);
+    OuterName meaning = {OUTER_PARAMETER, .span = words.token.span};
+    const Text name = words_take_name(&words, indexer->arena);
+    words_skip_to(&words, TOKEN_ASSIGN);
+    if (words_accept(&words, TOKEN_ASSIGN)) {
+        meaning.default_value = words_skip_to(&words, TOKEN_END);
+        note_uses(indexer, scope->parent, meaning.default_value, (Sink){.kind = SINK_ANYWHERE});
+    }
+    python_scope_bind(indexer->arena, scope, name, meaning);
+}
+
+// `words` is after the function's name.
+static void bind_parameters(Indexer *indexer, Words words, PythonScope *scope) {
+    words_skip_to(&words, TOKEN_OPEN_ROUND);
+    const uint32_t start = words.token.span.end;
+    skip_brackets(&words);
+    if (words.end <= start)
+        return;
+    for (words = words_in(indexer, (Span){start, words.end - 1}); !words_at(&words, TOKEN_END);
+         words_take(&words))
+        bind_parameter(indexer, words_skip_to(&words, TOKEN_COMMA), scope);
+}
+
+// `words` is at the name.
+static void open_function_or_class(Indexer *indexer, Words words, PythonScopeKind kind) {
+    PythonScope *outer = innermost(indexer)->scope;
+    PythonBlock block = {.scope = python_scope_new(indexer->arena, kind, outer)};
+    if (kind == PYTHON_FUNCTION) {
+        block.scope->span = open_span(indexer, indexer->blocks->start);
+        block.function = bind_definition(indexer, &words, outer, block.scope->span);
+        bind_parameters(indexer, words, block.scope);
+    } else {
+        bind_definition(indexer, &words, outer, (Span){0});
+    }
     open_block(indexer, block);
+    words_skip_to(&words, TOKEN_COLON);
+    words_take(&words);
+    bind_statements(indexer, words, (Standing){block.scope, false});
 }
 
 void bind_line(Indexer *indexer) {
-    PythonBlocks *blocks = indexer->blocks;
-    const Standing place = {blocks->items[blocks->depth].scope, blocks->depth == 0};
-    const Words statement = line_words(indexer);
-    Words words = statement;
+    const Standing place = {innermost(indexer)->scope, indexer->blocks->depth == 0};
+    Words words = line_words(indexer);
+    Span header = {0};
+    indexer->blocks->after_decorator = words_at(&words, TOKEN_AT);
     words_accept_text(&words, "async");
     if (words_accept(&words, TOKEN_DEF))
-        open_function_or_class(indexer, words, place.scope, PYTHON_FUNCTION);
+        open_function_or_class(indexer, words, PYTHON_FUNCTION);
     else if (words_accept_text(&words, "class"))
-        open_function_or_class(indexer, words, place.scope, PYTHON_CLASS);
-    else if (bind_any_statements(indexer, statement, place))
-        open_block(indexer, (PythonBlock){.scope = place.scope});
-    blocks->after_decorator = words_at(&statement, TOKEN_AT);
+        open_function_or_class(indexer, words, PYTHON_CLASS);
+    else if (starts_compound_statement(&words) && holds(words, TOKEN_COLON, &header))
+        open_compound(indexer, words, place.scope);
+    else
+        bind_statements(indexer, words, place);
 }

@@ -10,7 +10,7 @@ typedef struct {
     bool is_guessed;
     size_t end;       // the position of the first definition that is not among them
     size_t generated; // and of the first generated line that is not above them
-} Run;
+} DialectRun;
 
 static Signs signs_of_path(Text path) {
     if (!path_has(path, "tvm"))
@@ -52,15 +52,15 @@ static uint32_t next_header(const Document *document, size_t next) {
     return UINT32_MAX;
 }
 
-static Signs signs_of_definition(Text source, const Definition *definition, bool heads_only) {
+static Signs signs_of_definition(Text source, const Definition *definition) {
     const Span head = {definition->span.start, definition->header_end};
     if (definition->kind == DEFINITION_KERNEL)
-        return signs_in(source, heads_only ? head : definition->span);
+        return signs_in(source, definition->span);
     if (definition->kind != DEFINITION_MODULE)
         return 0;
     Signs signs = signs_in(source, head);
     for (size_t i = 0; i < definition->members.count; i++)
-        signs |= signs_of_definition(source, &definition->members.items[i], heads_only);
+        signs |= signs_of_definition(source, &definition->members.items[i]);
     return signs;
 }
 
@@ -82,26 +82,25 @@ static Dialect weigh(Signs declared, Signs found, bool is_source) {
     if (all & SIGN_NEXT)
         return DIALECT_NEXT;
     const Signs deciding = declared & (SIGN_0_24 | SIGN_0_26) ? declared : found;
-    if ((deciding & SIGN_0_26) || (all & SIGN_0_27))
+    if ((deciding & SIGN_0_26) || (declared & SIGN_0_27))
         return recent_dialect(all);
     if (deciding & SIGN_0_24)
         return DIALECT_0_24;
     const bool is_old = (found & (SIGN_0_11 | SIGN_0_23)) && !(all & SIGN_TIRX);
-    return is_old ? old_dialect(found, is_source) : DIALECT_0_26;
+    return is_old ? old_dialect(found, is_source) : recent_dialect(all);
 }
 
-static Run next_run(const Document *document, Run run, Dialect given) {
+static DialectRun next_run(const Document *document, DialectRun run, Dialect given) {
     const DefinitionList definitions = document->definitions;
     const Signs imported = run.end == 0 ? signs_of_imports(document) : 0;
     const Signs above =
         signs_of_header(document, &run.generated, definitions.items[run.end].span.start);
     const Signs declared = imported ? imported | (above & SIGN_0_27) : above;
     const uint32_t limit = imported ? UINT32_MAX : next_header(document, run.generated);
-    // Only a newer dialect could overrule a canonical header, and it shows in a signature.
-    const bool heads_only = given != DIALECT_DETECT || ((above & SIGN_0_26) && !imported);
     Signs found = 0;
     for (; run.end < definitions.count && definitions.items[run.end].span.start < limit; run.end++)
-        found |= signs_of_definition(document->source, &definitions.items[run.end], heads_only);
+        if (given == DIALECT_DETECT || given == DIALECT_0_26)
+            found |= signs_of_definition(document->source, &definitions.items[run.end]);
     run.dialect = given == DIALECT_DETECT ? weigh(declared, found, imported != 0)
                   : given == DIALECT_0_26 ? recent_dialect(declared | found)
                                           : given;
@@ -127,21 +126,21 @@ static bool at_allocation(Words words) {
 }
 
 // The line that opens a block of a kernel.
-typedef struct Header Header;
-struct Header {
+typedef struct BlockHeader BlockHeader;
+struct BlockHeader {
     uint32_t columns;
     bool has_ended;
-    Header *outer;
+    BlockHeader *outer;
 };
 
 // Whether a kernel assigns to a name of an outer block, or allocates within one. Up to 0.24 the
 // first left that name as it was, and up to 0.23 the second was moved out: nobody wrote them then.
-static bool needs_scalars(Indexer *indexer, const Definition *kernel) {
+static bool is_nonsense_in(Indexer *indexer, const Definition *kernel, Dialect dialect) {
     Arena *arena = indexer->arena;
     Indexer lines = *indexer;
-    TextMap homes = {0}; // from a name to the Header of the block that binds it
-    Header function = {0};
-    Header *innermost = &function;
+    TextMap homes = {0}; // from a name to the BlockHeader of the block that binds it
+    BlockHeader function = {0};
+    BlockHeader *innermost = &function;
     for (seek_line(&lines, kernel->header_end);
          lines.line.kind != LINE_END_OF_FILE && lines.line.start < kernel->span.end;
          next_line(&lines)) {
@@ -151,18 +150,19 @@ static bool needs_scalars(Indexer *indexer, const Definition *kernel) {
              innermost = innermost->outer)
             innermost->has_ended = true;
         if (lines.scanner.source.bytes[lines.line.code.end - 1] == ':')
-            innermost =
-                arena_copy(arena, &(Header){lines.line.columns, false, innermost}, sizeof(Header));
+            innermost = arena_copy(arena, &(BlockHeader){lines.line.columns, false, innermost},
+                                   sizeof(BlockHeader));
         Words words = line_words(&lines);
         const Text name = words_take_name(&words, arena);
         const bool assigns =
             words_accept(&words, TOKEN_ASSIGN) || words_accept(&words, TOKEN_AUGMENTED);
         if (name.length == 0 || !(assigns || words_at(&words, TOKEN_COLON)))
             continue;
-        const Header *home = text_map_get(&homes, name);
+        const BlockHeader *home = text_map_get(&homes, name);
         const bool is_outer = home && !home->has_ended && home != innermost;
-        if (assigns && ((is_outer && !at_declaration(words)) ||
-                        (innermost != &function && at_allocation(words))))
+        if (assigns &&
+            ((is_outer && !at_declaration(words)) ||
+             (dialect <= DIALECT_0_23 && innermost != &function && at_allocation(words))))
             return true;
         if (!is_outer)
             text_map_put(arena, &homes, name, innermost);
@@ -172,17 +172,17 @@ static bool needs_scalars(Indexer *indexer, const Definition *kernel) {
 
 // `irc fmt` prints canonical kernels under a source's old imports, and they keep their meaning
 // there: no older TVM takes s_tir in a decorator, and every kernel that comes from one is given it.
-static Dialect dialect_of_kernel(Indexer *indexer, const Definition *kernel, Run run) {
+static Dialect dialect_of_kernel(Indexer *indexer, const Definition *kernel, DialectRun run) {
     const Text source = indexer->document->source;
     const Signs head = signs_in(source, (Span){kernel->span.start, kernel->name_span.end + 1});
     if (head & SIGN_0_26)
-        return recent_dialect(signs_in(source, (Span){kernel->span.start, kernel->header_end}));
+        return recent_dialect(signs_in(source, kernel->span));
     const bool is_newer = run.is_guessed && !(signs_in(source, kernel->span) & SIGN_OLD_SCOPE) &&
-                          needs_scalars(indexer, kernel);
+                          is_nonsense_in(indexer, kernel, run.dialect);
     return is_newer ? DIALECT_0_26 : run.dialect;
 }
 
-static void assign(Indexer *indexer, Definition *definition, Run run, Dialect given) {
+static void assign(Indexer *indexer, Definition *definition, DialectRun run, Dialect given) {
     const bool may_differ = given == DIALECT_DETECT && definition->kind == DEFINITION_KERNEL &&
                             run.dialect <= DIALECT_0_24;
     definition->dialect = may_differ ? dialect_of_kernel(indexer, definition, run) : run.dialect;
@@ -192,7 +192,7 @@ static void assign(Indexer *indexer, Definition *definition, Run run, Dialect gi
 void assign_dialects(Indexer *indexer, Dialect given) {
     const Document *document = indexer->document;
     const OpenModule *module = indexer->modules.items;
-    Run run = {0};
+    DialectRun run = {0};
     for (size_t i = 0; i < document->definitions.count; i++) {
         if (i == run.end)
             run = next_run(document, run, given);

@@ -2,8 +2,14 @@
 
 #include <xxhash.h>
 
+// All the bindings of one name in one scope.
+typedef struct {
+    VECTOR(OuterName *) list; // in the order of the source
+    Span unsettled_by;        // or empty
+} Bindings;
+
 PythonScope *python_scope_new(Arena *arena, PythonScopeKind kind, PythonScope *parent) {
-    const PythonScope scope = {.kind = kind, .parent = parent};
+    const PythonScope scope = {.kind = kind, .parent = parent, .span = {0, UINT32_MAX}};
     return arena_copy(arena, &scope, sizeof scope);
 }
 
@@ -33,23 +39,48 @@ static bool means_the_same(const OuterName *a, const OuterName *b) {
 }
 
 static OuterName needs_python(const PythonScope *scope, Span span) {
-    return (OuterName){.kind = OUTER_NEEDS_PYTHON, .span = span, .element = -1, .scope = scope};
+    return (OuterName){.kind = OUTER_NEEDS_PYTHON, .span = span, .scope = scope};
 }
 
-void python_scope_bind(Arena *arena, PythonScope *scope, Text name, OuterName meaning) {
-    OuterName *earlier = text_map_get(&scope->names, name);
+static Bindings *bindings_of(Arena *arena, PythonScope *scope, Text name) {
+    Bindings *bindings = text_map_get(&scope->names, name);
+    if (!bindings) {
+        bindings = ARENA_NEW(arena, Bindings);
+        text_map_put(arena, &scope->names, name, bindings);
+    }
+    return bindings;
+}
+
+OuterName *python_scope_bind(Arena *arena, PythonScope *scope, Text name, OuterName meaning) {
+    Bindings *bindings = bindings_of(arena, scope, name);
+    size_t place = bindings->list.count;
+    if (place > 0 && !text_is(name, "*") &&
+        means_the_same(bindings->list.items[place - 1], &meaning))
+        return bindings->list.items[place - 1];
     meaning.scope = scope;
-    if (!earlier)
-        text_map_put(arena, &scope->names, name, arena_copy(arena, &meaning, sizeof meaning));
-    else if (earlier->kind != OUTER_NEEDS_PYTHON && !means_the_same(earlier, &meaning))
-        *earlier = needs_python(scope, meaning.span);
+    // Whichever way the branches go, an import or a size that is used means the same.
+    const bool is_declaration = meaning.kind == OUTER_IMPORT || meaning.kind == OUTER_TYPE_VAR ||
+                                meaning.kind == OUTER_MODULE;
+    meaning.clause = is_declaration ? NULL : scope->clause;
+    VECTOR_PUSH(arena, &bindings->list, NULL);
+    OuterName **list = bindings->list.items;
+    for (; place > 0 && list[place - 1]->span.start > meaning.span.start; place--)
+        list[place] = list[place - 1];
+    return list[place] = arena_copy(arena, &meaning, sizeof meaning);
 }
 
-void python_scope_note_change(Arena *arena, PythonScope *scope, Text name, Span span) {
-    PythonScope *file = python_scope_file(scope);
-    const OuterName change = needs_python(scope, span);
-    if (!text_map_get(&file->changed, name))
-        text_map_put(arena, &file->changed, name, arena_copy(arena, &change, sizeof change));
+void python_scope_unsettle(Arena *arena, PythonScope *scope, Text name, Span span) {
+    bindings_of(arena, scope, name)->unsettled_by = span;
+}
+
+bool python_scope_binds(const PythonScope *scope, Text name) {
+    const Bindings *bindings = text_map_get(&scope->names, name);
+    return bindings && bindings->unsettled_by.end == 0;
+}
+
+bool python_scope_has_parameter(const PythonScope *scope, Text name) {
+    const Bindings *bindings = text_map_get(&scope->names, name);
+    return bindings && bindings->list.count > 0 && bindings->list.items[0]->kind == OUTER_PARAMETER;
 }
 
 // The slot that holds `name`, or the empty one where it would go.
@@ -94,7 +125,89 @@ const Definition *document_member(const Definition *module, Text name) {
     return module->body ? find_definition(module->body, name) : NULL;
 }
 
-static OuterName resolve_in(const PythonScope *scope, Text name) {
+static bool encloses(Span span, uint32_t offset) {
+    return span.start < offset && offset < span.end;
+}
+
+static size_t count_before(const Bindings *bindings, uint32_t offset) {
+    size_t low = 0;
+    for (size_t high = bindings->list.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (bindings->list.items[middle]->span.start < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+// The start of the outermost loop that has both the binding and `offset`, or 0.
+static uint32_t shared_loop(const OuterName *binding, uint32_t offset) {
+    uint32_t start = 0;
+    for (const Clause *clause = binding->clause; clause; clause = clause->outer)
+        if (clause->statement->kind == COMPOUND_LOOP && encloses(clause->span, offset))
+            start = clause->span.start;
+    return start;
+}
+
+// The outermost clause that has the binding and not `offset`, or NULL.
+static const Clause *clause_apart(const OuterName *binding, uint32_t offset) {
+    const Clause *apart = NULL;
+    for (const Clause *clause = binding->clause; clause && !encloses(clause->span, offset);
+         clause = clause->outer)
+        apart = clause;
+    return apart;
+}
+
+// The last of the first `count` bindings that can run before `offset`. One that depends on a branch
+// or a loop stands for all of that statement.
+static OuterName last_binding(const Bindings *bindings, size_t count, uint32_t offset) {
+    // One that stands below, or in another branch, may have run in an earlier round of a loop.
+    const OuterName *rival = count < bindings->list.count ? bindings->list.items[count] : NULL;
+    while (count > 0) {
+        const OuterName *binding = bindings->list.items[--count];
+        if (rival && binding->span.start < shared_loop(rival, offset))
+            return needs_python(rival->scope, rival->span);
+        const Clause *apart = clause_apart(binding, offset);
+        if (!apart)
+            return *binding;
+        const Compound *statement = apart->statement;
+        if (statement->kind == COMPOUND_OTHER)
+            return needs_python(binding->scope, binding->span);
+        if (!encloses(statement->span, offset))
+            return (OuterName){OUTER_VALUE, statement->span, .scope = binding->scope};
+        rival = binding;
+    }
+    return (OuterName){.kind = OUTER_UNBOUND};
+}
+
+static OuterName binding_seen(const Bindings *bindings, Viewpoint viewpoint) {
+    if (bindings->unsettled_by.end > 0)
+        return needs_python(viewpoint.scope, bindings->unsettled_by);
+    const size_t before = count_before(bindings, viewpoint.offset);
+    const OuterName *next = before < bindings->list.count ? bindings->list.items[before] : NULL;
+    if (next && viewpoint.runs_later)
+        return bindings->list.count == 1 ? last_binding(bindings, 1, viewpoint.offset)
+                                         : needs_python(next->scope, next->span);
+    if (next && before == 0 && (next->kind == OUTER_IMPORT || next->kind == OUTER_TYPE_VAR))
+        return *next;
+    return last_binding(bindings, before, viewpoint.offset);
+}
+
+// `import *` and `exec` can bind any name again.
+static OuterName unless_overridden(OuterName found, Viewpoint viewpoint) {
+    const Bindings *stars = text_map_get(&viewpoint.scope->names, TEXT("*"));
+    if (!stars || (found.kind != OUTER_VALUE && found.kind != OUTER_FUNCTION))
+        return found;
+    if (stars->unsettled_by.end > 0)
+        return needs_python(found.scope, stars->unsettled_by);
+    const size_t count = count_before(stars, viewpoint.runs_later ? UINT32_MAX : viewpoint.offset);
+    const Span last = count > 0 ? stars->list.items[count - 1]->span : (Span){0};
+    return last.start > found.span.start ? needs_python(found.scope, last) : found;
+}
+
+static OuterName resolve_in(Viewpoint viewpoint, Text name) {
+    const PythonScope *scope = viewpoint.scope;
     if (scope->module && text_equal(scope->module->name, name))
         return (OuterName){.kind = OUTER_MODULE,
                            .span = scope->module->name_span,
@@ -103,24 +216,27 @@ static OuterName resolve_in(const PythonScope *scope, Text name) {
     const Definition *definition = find_definition(scope, name);
     if (definition)
         return needs_python(scope, definition->name_span);
-    const OuterName *bound = text_map_get(&scope->names, name);
-    if (!bound)
-        return (OuterName){.kind = OUTER_UNBOUND};
-    const OuterName *change =
-        bound->kind == OUTER_VALUE ? text_map_get(&scope->changed, name) : NULL;
-    return change ? *change : *bound;
+    const Bindings *bindings = text_map_get(&scope->names, name);
+    return bindings ? unless_overridden(binding_seen(bindings, viewpoint), viewpoint)
+                    : (OuterName){.kind = OUTER_UNBOUND};
+}
+
+OuterName python_resolve(const Document *document, Viewpoint viewpoint, Text name) {
+    for (; viewpoint.scope; viewpoint.scope = viewpoint.scope->parent) {
+        const PythonScope *scope = viewpoint.scope;
+        // A method does not see the names of its class.
+        if (scope->kind == PYTHON_CLASS && !scope->module && viewpoint.runs_later)
+            continue;
+        const OuterName found = resolve_in(viewpoint, name);
+        if (found.kind != OUTER_UNBOUND)
+            return found;
+        viewpoint.runs_later = viewpoint.runs_later || scope->kind == PYTHON_FUNCTION;
+    }
+    const OuterName *imported = text_map_get(&document->scope->header_names, name);
+    return imported ? *imported : (OuterName){.kind = OUTER_UNBOUND};
 }
 
 OuterName document_resolve(const Document *document, const PythonScope *scope, uint32_t offset,
                            Text name) {
-    // Code in a function runs when it is called, and by then may see what is assigned below it.
-    for (bool runs_later = false; scope; scope = scope->parent) {
-        const OuterName found = resolve_in(scope, name);
-        const bool too_early = found.kind == OUTER_VALUE && found.span.end > offset && !runs_later;
-        if (found.kind != OUTER_UNBOUND && !too_early)
-            return found;
-        runs_later = runs_later || scope->kind == PYTHON_FUNCTION;
-    }
-    const OuterName *imported = text_map_get(&document->scope->header_names, name);
-    return imported ? *imported : (OuterName){.kind = OUTER_UNBOUND};
+    return python_resolve(document, (Viewpoint){scope, offset, false}, name);
 }

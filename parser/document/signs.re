@@ -21,8 +21,10 @@
     of_0_23 = space ("block" | "block_attr" | "allocate" | "allocate_const" | "LetStmt") "(";
     of_0_24 = space "sblock" ("_attr" | "_alloc_buffer")? "(";
     of_0_26 = "s_tir" blank "=" blank ("True" | "False") | space "let[" | "layout="
-            | space? ("Tile" | "Compose" | "Swizzle") "Layout(" | "Axis." name;
+            | space? ("Tile" | "Compose" | "Swizzle") "Layout(" | "Axis." name | "@" space "jit";
     of_0_27 = "def " blank name blank "[" | "T.Tuple" [([];
+    new_in_0_27 = "unroll=" [0-9] | space ("masked_load(" | "masked_store(")
+                | "T." ("ptx_legacy" | "s_tir") ("." name)+ "(";
     of_next = "@" space "function" | "Ts" ("." name)+ "("? | "T.Tensor" [([]
             | space ("alloc_tensor" | "decl_tensor" | "dynamic") "(";
 
@@ -34,6 +36,8 @@ static Signs signs_of_string(Scanner *scanner) {
     (void)skip_string(scanner, false);
     if (text_starts_with(rest, "tirx."))
         return SIGN_TIRX;
+    if (text_starts_with(rest, "tl.") || text_starts_with(rest, "tl::")) // tilelang's
+        return SIGN_OLD_SCOPE;
     return text_starts_with(rest, "tir.") ? SIGN_0_23 : 0;
 }
 
@@ -52,6 +56,7 @@ Signs signs_in(Text source, Span span) {
             of_0_11 { signs |= SIGN_0_11; continue; }
 
             of_only_0_11 { signs |= SIGN_0_11 | SIGN_ONLY_0_11 | SIGN_OLD_SCOPE; continue; }
+            new_in_0_27 { signs |= SIGN_0_27; continue; }
             label blank  { signs |= SIGN_LABEL; continue; }
             "(private="  { signs |= SIGN_PRIVATE; continue; }
 

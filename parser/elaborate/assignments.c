@@ -3,7 +3,9 @@
 // there were no scalars, and the last was a binding too.
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/frames.h"
+#include "parser/elaborate/given.h"
 #include "parser/elaborate/names.h"
+#include "parser/elaborate/objects.h"
 #include "parser/elaborate/signature.h"
 
 static bool has_scalars(const Elaborator *elaborator) {
@@ -32,29 +34,59 @@ static bool is_sequence_target(const Syntax *target) {
     return target->kind == SYNTAX_TUPLE || target->kind == SYNTAX_LIST;
 }
 
-// The items to give the parts of `target`: all invalid if there are not as many.
-static const Value *unpack(Elaborator *elaborator, const Syntax *target, Value value) {
-    const size_t wanted = target->items.count;
+// The items of a value that is taken apart: those of a T.meta_var are each one again.
+static bool items_to_unpack(Elaborator *elaborator, Value value, ValueList *items) {
     if (value.kind == VALUE_META && value_is_sequence(value.items.items[0])) {
         const ValueList inner = value.items.items[0].items;
         Value *wrapped = ARENA_ARRAY(elaborator->arena, Value, inner.count);
         for (size_t i = 0; i < inner.count; i++)
             wrapped[i] = value_around(elaborator, VALUE_META, inner.items[i]);
-        value = value_of_items(elaborator, VALUE_TUPLE, (ValueList){wrapped, inner.count});
+        *items = (ValueList){wrapped, inner.count};
+        return true;
     }
-    const size_t given = value_items(&value).count;
-    if (value_is_sequence(value) && given == wanted)
-        return value.items.items;
-    if (wanted == 1 && is_new(value))
-        return arena_copy(elaborator->arena, &value, sizeof value);
-    if (!value_is_invalid(value))
+    if (value.kind != VALUE_EXPR && value.kind != VALUE_BUFFER && !value_is_number(value))
+        return python_iterate(elaborator, require_known(elaborator, value), items);
+    *items = (ValueList){arena_copy(elaborator->arena, &value, sizeof value), 1};
+    return true;
+}
+
+// The values to give the parts of `target`, of which one with a star takes a list of all that are
+// left over. They are invalid if there are too many or too few.
+static const Value *unpack(Elaborator *elaborator, const Syntax *target, Value value) {
+    const size_t count = target->items.count;
+    size_t star = count;
+    size_t place = 0;
+    for (const Syntax *part = target->items.first; part; part = part->next, place++)
+        star = part->kind == SYNTAX_STAR && star == count ? place : star;
+    const size_t wanted = count - (star < count);
+
+    ValueList given = {0};
+    bool fits = items_to_unpack(elaborator, value, &given);
+    if (fits && (star < count ? given.count < wanted : given.count != wanted)) {
         refuse(elaborator, target->span, "there %s %zu name%s here, for %zu value%s",
-               wanted == 1 ? "is" : "are", wanted, wanted == 1 ? "" : "s", given,
-               given == 1 ? "" : "s");
-    Value *items = ARENA_ARRAY(elaborator->arena, Value, wanted);
-    for (size_t i = 0; i < wanted; i++)
-        items[i] = value_of_kind(VALUE_INVALID);
+               wanted == 1 ? "is" : "are", wanted, wanted == 1 ? "" : "s", given.count,
+               given.count == 1 ? "" : "s");
+        fits = false;
+    }
+    Value *items = ARENA_ARRAY(elaborator->arena, Value, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!fits)
+            items[i] = value_of_kind(VALUE_INVALID);
+        else if (i == star)
+            items[i] = value_of_items(elaborator, VALUE_LIST,
+                                      (ValueList){given.items + i, given.count - wanted});
+        else
+            items[i] = given.items[i < star ? i : i + given.count - count];
+    }
     return items;
+}
+
+// The target of a part. Only the first star of a tuple is taken off, so a second is refused.
+static const Syntax *unstarred(const Syntax *part, bool *has_star) {
+    if (part->kind != SYNTAX_STAR || *has_star)
+        return part;
+    *has_star = true;
+    return part->value;
 }
 
 // The new things in a tuple that is called x are x_0, x_1, and so on.
@@ -75,7 +107,7 @@ static Value name_items(Elaborator *elaborator, Text name, Value sequence) {
 }
 
 static Binding *bind_name(Elaborator *elaborator, const Syntax *target, Value value) {
-    if (value_is_sequence(value))
+    if (value_is_sequence(value) && !elaborator->activation->is_python)
         value = name_items(elaborator, target->text, value);
     return name_bind(elaborator, target->text, target->span, value);
 }
@@ -87,11 +119,14 @@ static void refuse_target(Elaborator *elaborator, const Syntax *target) {
 
 void bind_target(Elaborator *elaborator, const Syntax *target, Value value, BindingRole role) {
     if (target->kind == SYNTAX_NAME) {
+        if (role != BINDING_COUNTER && elaborator->activation->is_python)
+            value = fixed_if_given(elaborator, target->text, value);
         bind_name(elaborator, target, value)->role = role;
     } else if (is_sequence_target(target)) {
         const Value *items = unpack(elaborator, target, value);
+        bool has_star = false;
         for (const Syntax *part = target->items.first; part; part = part->next)
-            bind_target(elaborator, part, *items++, role);
+            bind_target(elaborator, unstarred(part, &has_star), *items++, role);
     } else {
         refuse_target(elaborator, target);
     }
@@ -111,9 +146,16 @@ static Value make_scalar(Elaborator *elaborator, DType dtype, Value value) {
     return scalar;
 }
 
+// The canonical text gives each name its type, and TVM has no word for a vector of bool.
+static void note_unspellable(Elaborator *elaborator, const Expr *value, Span span) {
+    if (value->dtype.code == DTYPE_BOOL && value->dtype.lanes != 1)
+        note_loss(elaborator, "the vector of bool", span);
+}
+
 static Value hold(Elaborator *elaborator, Value value) {
     const Expr *expr = value_to_expr(elaborator, value);
     Value held = value_of_expr(expr);
+    note_unspellable(elaborator, expr, value.span);
     held.span = value.span;
     if (has_scalars(elaborator) && dtype_is_number(expr->dtype))
         return make_scalar(elaborator, expr->dtype, held);
@@ -194,9 +236,13 @@ static const Expr *store_target(Elaborator *elaborator, const Syntax *target) {
 // TVM, the names are always new ones, and nothing is stored.
 static void assign_parts(Elaborator *elaborator, const Syntax *target, Value value) {
     const Value *item = unpack(elaborator, target, value);
-    for (const Syntax *part = target->items.first; part; part = part->next, item++) {
+    bool has_star = false;
+    for (const Syntax *each = target->items.first; each; each = each->next, item++) {
+        const Syntax *part = unstarred(each, &has_star);
         if (is_sequence_target(part))
             assign_parts(elaborator, part, *item);
+        else if (part->kind == SYNTAX_STAR)
+            refuse_target(elaborator, part);
         else if (part->kind != SYNTAX_NAME)
             refuse(elaborator, part->span, "a store cannot be part of a tuple assignment");
         else if (is_operand(*item))
@@ -223,6 +269,7 @@ static Value define_let(Elaborator *elaborator, Value annotation, Value value) {
         return refuse(elaborator, annotation.span, "a binding needs a value");
     if (annotation.kind == VALUE_PATH && text_is(annotation.text, "let")) {
         const Expr *expr = value_to_expr(elaborator, value);
+        note_unspellable(elaborator, expr, value.span);
         return expr_is_invalid(expr)
                    ? value_of_expr(expr)
                    : bind_variable(elaborator, expr_type(expr), value_of_expr(expr));

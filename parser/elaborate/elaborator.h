@@ -8,6 +8,7 @@
 #ifndef PARSER_ELABORATE_ELABORATOR_H
 #define PARSER_ELABORATE_ELABORATOR_H
 
+#include "ir/support/limits.h"
 #include "ir/support/map.h"
 #include "parser/elaborate/value.h"
 #include "parser/parser.h"
@@ -17,6 +18,13 @@ typedef struct Activation Activation;
 typedef struct Frame Frame;
 typedef struct Name Name;
 typedef struct Signature Signature;
+
+// What -D has yet to give.
+typedef struct {
+    VECTOR(Text) names;
+    Span first;
+    size_t uses;
+} Missing;
 
 typedef struct {
     Context *context; // while a T. function runs, it has the span of the call
@@ -29,9 +37,15 @@ typedef struct {
     bool s_tir;
 
     TextMap names;
-    VECTOR(Name *) bound;         // the names that the open scopes bind, innermost last
-    size_t level;                 // how many scopes are open
-    const Activation *activation; // whose code is being read
+    VECTOR(Name *) bound;   // the names that the open scopes bind, innermost last
+    size_t level;           // how many scopes are open
+    Activation *activation; // whose code is being read
+    PointerMap outer_runs;  // from the text of a statement of the file to what it has bound
+    Missing missing;
+    size_t earlier_errors; // of other kernels
+    size_t hinted_errors;  // how many there were when -D was last suggested
+    Text last_fixed;       // the size that -D was last given for
+    int trials;            // of whether a value that -D gives is needed
 
     Frame *frame;         // the innermost body that is open, or NULL outside the kernel's body
     Signature *signature; // of the function so far, or NULL
@@ -75,6 +89,29 @@ const char *quote_source(Elaborator *elaborator, Span span);
 // Notes that the canonical text will not show what stands at `span`. `what` is put before a quote
 // of it: "the constant", "the call".
 void note_loss(Elaborator *elaborator, const char *what, Span span);
+
+// Errors, and uses of what is missing. Something failed if this grew.
+static inline size_t failure_count(const Elaborator *elaborator) {
+    return error_count(elaborator->context) + elaborator->missing.uses;
+}
+
+// What had been reported when something was begun whose errors will not matter.
+typedef struct {
+    size_t reports, errors;
+    bool needs_python, abandoned;
+} Attempt;
+
+Attempt attempt_begin(const Elaborator *elaborator);
+void attempt_retract(Elaborator *elaborator, Attempt attempt);
+
+// Adds to `depth`, from which the caller later takes as much. Returns false past the limit. One
+// expression is within that already, but macros and constants can stack several.
+static inline bool descend(Elaborator *elaborator, int levels) {
+    elaborator->depth += levels;
+    if (elaborator->depth > LIMIT_EXPRESSION_DEPTH + LIMIT_NESTED_BRACKETS)
+        abandon(elaborator, "this expression is nested", LIMIT_EXPRESSION_DEPTH);
+    return !elaborator->abandoned;
+}
 
 // Counts nodes against LIMIT_EXPANDED_NODES. Returns false once that is passed.
 bool charge(Elaborator *elaborator, size_t nodes);
@@ -137,6 +174,9 @@ Value value_of_dtype(Elaborator *elaborator, DType dtype);
 
 Value evaluate(Elaborator *elaborator, const Syntax *syntax);
 
+// The same, for a value that is only handed on: it may be VALUE_UNKNOWN.
+Value evaluate_lazily(Elaborator *elaborator, const Syntax *syntax);
+
 // Operators (operators.c).
 
 // As Python would apply them in a kernel: to numbers, or by TVM's promotion and folding.
@@ -145,9 +185,6 @@ Value apply_unary(Elaborator *elaborator, Operator operation, Value operand);
 
 // fold_binary, on operands that may be Python's numbers.
 Value apply_folding(Elaborator *elaborator, ExprKind kind, Value left, Value right);
-
-// Whether Python knows the truth of the value without running the kernel.
-bool known_truth(Value value, bool *truth);
 
 // Ranges and subscripts (subscripts.c).
 
@@ -179,6 +216,7 @@ void elaborate_augmented(Elaborator *elaborator, const Syntax *syntax);
 typedef enum {
     BINDING_PLAIN,
     BINDING_COUNTER, // of a loop
+    BINDING_FRESH,   // in plain Python, of a list or a dictionary that the assignment made
     BINDING_HELD,    // by a variable or a scalar that an assignment made
 } BindingRole;
 

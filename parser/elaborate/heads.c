@@ -17,14 +17,14 @@ typedef struct {
     Elaborator *elaborator;
     PointerMap pending; // the variables and buffers that are still to be defined
     Rewriter twins;     // from each of the body's to one like it, which nothing defines
-} Search;
+} OrderCheck;
 
-static void set_pending(Search *search, const void *thing, bool is_pending) {
+static void set_pending(OrderCheck *search, const void *thing, bool is_pending) {
     pointer_map_put(search->elaborator->arena, &search->pending, thing, is_pending ? thing : NULL);
 }
 
 static void note_var(Visitor *visitor, const Var *var) {
-    Search *search = (Search *)visitor;
+    OrderCheck *search = (OrderCheck *)visitor;
     Context *context = search->twins.context;
     if (var->thread.length > 0)
         return;
@@ -35,7 +35,7 @@ static void note_var(Visitor *visitor, const Var *var) {
 }
 
 static void note_buffer(Visitor *visitor, const Buffer *buffer) {
-    Search *search = (Search *)visitor;
+    OrderCheck *search = (OrderCheck *)visitor;
     Buffer fields = *rewrite_buffer_fields(&search->twins, buffer);
     fields.origin = BUFFER_FREE;
     if (search->elaborator->s_tir && fields.default_layout)
@@ -45,7 +45,7 @@ static void note_buffer(Visitor *visitor, const Buffer *buffer) {
 }
 
 static bool refuse_early_use(Visitor *visitor, const Expr *expr) {
-    Search *search = (Search *)visitor;
+    OrderCheck *search = (OrderCheck *)visitor;
     const Buffer *buffer = expr_named_buffer(expr);
     const void *thing = expr->kind == EXPR_VAR ? (const void *)expr->var : buffer;
     if (!thing || !pointer_map_get(&search->pending, thing))
@@ -57,13 +57,13 @@ static bool refuse_early_use(Visitor *visitor, const Expr *expr) {
 }
 
 static void mark_defined(Visitor *visitor, const Buffer *buffer) {
-    set_pending((Search *)visitor, buffer, false);
+    set_pending((OrderCheck *)visitor, buffer, false);
 }
 
 static void check_order(Elaborator *elaborator, Block *block, bool has_late_clause) {
-    Search search = {{.var = note_var, .buffer = note_buffer},
-                     elaborator,
-                     .twins = {.context = elaborator->context}};
+    OrderCheck search = {{.var = note_var, .buffer = note_buffer},
+                         elaborator,
+                         .twins = {.context = elaborator->context}};
     if (has_late_clause) {
         visit_body(&search.visitor, block->body);
         block->reads = rewrite_exprs(&search.twins, block->reads);

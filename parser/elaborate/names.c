@@ -2,20 +2,12 @@
 // same time however many there are.
 #include "parser/elaborate/names.h"
 
+#include "parser/elaborate/outer.h"
 #include "parser/elaborate/signature.h"
-
-// What a name was found to mean in one scope of the file. It is worked out once for a kernel.
-typedef struct Outer Outer;
-struct Outer {
-    const PythonScope *scope;
-    Value value;
-    bool pending; // it is being worked out
-    Outer *next;
-};
 
 struct Name {
     Binding *innermost;
-    Outer *outers;
+    Value outer;       // what the kernel's own code has found it to mean in the file
     Span last_binding; // for a message about a name whose scope has ended
 };
 
@@ -47,19 +39,41 @@ void scope_close(Elaborator *elaborator, size_t mark) {
     elaborator->level--;
 }
 
-size_t activation_enter(Elaborator *elaborator, Activation activation) {
-    const size_t mark = scope_open(elaborator);
-    activation.base = elaborator->level;
-    elaborator->activation = arena_copy(elaborator->arena, &activation, sizeof activation);
-    return mark;
+Activation *activation_enter(Elaborator *elaborator, Activation activation) {
+    activation.caller = elaborator->activation;
+    activation.mark = scope_open(elaborator);
+    return elaborator->activation = arena_copy(elaborator->arena, &activation, sizeof activation);
+}
+
+void activation_leave(Elaborator *elaborator) {
+    Activation *activation = elaborator->activation;
+    for (size_t i = activation->mark; activation->is_kept && i < elaborator->bound.count; i++) {
+        const Binding *binding = elaborator->bound.items[i]->innermost;
+        text_map_put(elaborator->arena, &activation->kept, binding->name, binding);
+    }
+    scope_close(elaborator, activation->mark);
+    activation->has_ended = true;
+    elaborator->activation = activation->caller;
+}
+
+Activation activation_within(Elaborator *elaborator) {
+    Activation *definer = elaborator->activation;
+    return (Activation){.definer = definer,
+                        .defined = elaborator->level,
+                        .document = definer->document,
+                        .viewpoint = definer->viewpoint,
+                        .is_python = definer->is_python};
 }
 
 Binding *name_bind(Elaborator *elaborator, Text text, Span span, Value value) {
+    Activation *activation = elaborator->activation;
     if ((value.kind == VALUE_EXPR || value.kind == VALUE_BUFFER) && value.name) {
         if (value.name->length == 0)
             *value.name = text;
-        value.name = NULL;
+        // What Python hands on is still new to the kernel.
+        value.name = activation->is_python ? value.name : NULL;
     }
+    activation->has_mutable = activation->has_mutable || value_is_mutable(value);
     Name *name = name_entry(elaborator, text);
     Binding *binding = name->innermost;
     if (binding && binding->level == elaborator->level) {
@@ -70,82 +84,78 @@ Binding *name_bind(Elaborator *elaborator, Text text, Span span, Value value) {
         name->innermost = binding;
         VECTOR_PUSH(elaborator->arena, &elaborator->bound, name);
     }
-    *binding = (Binding){
-        .value = value, .span = span, .level = elaborator->level, .shadowed = binding->shadowed};
+    *binding = (Binding){.value = value,
+                         .name = text,
+                         .owner = activation,
+                         .span = span,
+                         .level = elaborator->level,
+                         .shadowed = binding->shadowed};
     name->last_binding = span;
     return binding;
 }
 
-static bool can_see(const Activation *activation, const Binding *binding) {
-    while (binding->level < activation->base) {
-        if (!activation->definer || binding->level > activation->defined)
-            return false;
-        activation = activation->definer;
+static Binding *visible_binding(const Elaborator *elaborator, const Name *name, Text text) {
+    size_t level = elaborator->level;
+    for (const Activation *code = elaborator->activation; name && code; code = code->definer) {
+        Binding *binding = code->has_ended ? text_map_get(&code->kept, text) : name->innermost;
+        while (binding && !code->has_ended && (binding->owner != code || binding->level > level))
+            binding = binding->shadowed;
+        if (binding)
+            return binding;
+        level = code->defined;
     }
-    return true;
+    return NULL;
 }
 
-static Binding *visible_binding(const Elaborator *elaborator, const Name *name) {
-    Binding *binding = name ? name->innermost : NULL;
-    while (binding && !can_see(elaborator->activation, binding))
-        binding = binding->shadowed;
-    return binding;
+Binding *name_find(const Elaborator *elaborator, Text text) {
+    return visible_binding(elaborator, text_map_get(&elaborator->names, text), text);
 }
 
-Binding *name_find(const Elaborator *elaborator, Text name) {
-    return visible_binding(elaborator, text_map_get(&elaborator->names, name));
+static OuterName resolve(const Elaborator *elaborator, Text text) {
+    const Activation *code = elaborator->activation;
+    return code->document ? python_resolve(code->document, code->viewpoint, text)
+                          : (OuterName){.kind = OUTER_UNBOUND};
 }
 
 static Value refuse_unbound(Elaborator *elaborator, const Name *name, Text text, Span span) {
     if (elaborator->has_gap)
         return value_of_kind(VALUE_INVALID);
-    if (name->last_binding.end && !elaborator->abandoned) {
+    if (resolve(elaborator, TEXT("*")).kind != OUTER_UNBOUND)
+        return refuse_without_python(elaborator, span, "'%.*s', which 'import *' may bind,",
+                                     TEXT_ARGS(text));
+    if (name->last_binding.end && !elaborator->abandoned && !elaborator->activation->is_python) {
         refuse(elaborator, span, "'%.*s' is used outside its scope", TEXT_ARGS(text));
         report_note(elaborator->context, name->last_binding, "it is bound here");
         return value_of_kind(VALUE_INVALID);
     }
     Suggestion suggestion = {.word = text};
     for (size_t i = elaborator->bound.count; i-- > 0;)
-        suggestion_offer(&suggestion,
-                         text_in(elaborator->source, elaborator->bound.items[i]->innermost->span));
+        suggestion_offer(&suggestion, elaborator->bound.items[i]->innermost->name);
     suggestion_offer(&suggestion, TEXT("range"));
     return refuse(elaborator, span, "'%.*s' is not defined%s", TEXT_ARGS(text),
                   did_you_mean(elaborator->context, &suggestion));
 }
 
-static OuterName resolve(const Elaborator *elaborator, Text text, Span span) {
-    if (!elaborator->document)
-        return (OuterName){.kind = OUTER_UNBOUND};
-    return document_resolve(elaborator->document, elaborator->activation->scope, span.start, text);
-}
-
 static Value outside_value(Elaborator *elaborator, Name *name, Text text, Span span) {
-    Outer *outer = name->outers;
-    while (outer && outer->scope != elaborator->activation->scope)
-        outer = outer->next;
-    if (outer && outer->pending)
-        return refuse_without_python(elaborator, span, "'%.*s', which is defined by itself,",
-                                     TEXT_ARGS(text));
-    if (outer)
-        return outer->value;
-
-    const OuterName found = resolve(elaborator, text, span);
-    const Value declared = signature_declare(elaborator, text, span, found.kind);
-    if (declared.kind != VALUE_ABSENT)
-        return declared;
-    outer = ARENA_ARRAY(elaborator->arena, Outer, 1);
-    *outer = (Outer){.scope = elaborator->activation->scope, .pending = true, .next = name->outers};
-    name->outers = outer;
-    outer->value = outer_value(elaborator, text, span, found);
-    if (outer->value.kind == VALUE_ABSENT)
-        outer->value = refuse_unbound(elaborator, name, text, span);
-    outer->pending = false;
-    return outer->value;
+    const bool is_kernel = !elaborator->activation->caller;
+    if (is_kernel && name->outer.kind != VALUE_ABSENT)
+        return name->outer;
+    const OuterName found = resolve(elaborator, text);
+    Value value = is_kernel ? signature_declare(elaborator, text, span, found.kind)
+                            : value_of_kind(VALUE_ABSENT);
+    if (value.kind != VALUE_ABSENT)
+        return value;
+    value = outer_value(elaborator, text, span, found);
+    if (value.kind == VALUE_ABSENT)
+        value = refuse_unbound(elaborator, name, text, span);
+    if (is_kernel)
+        name->outer = value;
+    return value;
 }
 
 // A variable or a scalar gets a node for each use, so that the use has a place of its own.
 static Value used_here(Elaborator *elaborator, Value value) {
-    if (value.kind != VALUE_EXPR)
+    if (value.kind != VALUE_EXPR || value.name)
         return value;
     if (value.expr->kind == EXPR_VAR)
         return value_of_expr(expr_var(elaborator->context, value.expr->var));
@@ -157,9 +167,13 @@ static Value used_here(Elaborator *elaborator, Value value) {
 
 Value name_value(Elaborator *elaborator, Text text, Span span) {
     Name *name = name_entry(elaborator, text);
-    Binding *binding = visible_binding(elaborator, name);
+    Binding *binding = visible_binding(elaborator, name, text);
     if (!binding)
         return used_here(elaborator, outside_value(elaborator, name, text, span));
+    if (binding->is_read && binding->value.is_iterator)
+        return refuse_without_python(elaborator, span, "a second use of the iterator '%.*s'",
+                                     TEXT_ARGS(text));
+    binding->is_read = true;
     binding->awaits_use = false;
     binding->used_by = elaborator->statement;
     return used_here(elaborator, binding->value);

@@ -1,8 +1,11 @@
-// Names from outside the kernel: imports, which become paths, and the constants and macros of the
-// file, which are read when a kernel first uses them.
+#include "parser/elaborate/outer.h"
+
 #include "parser/builtins/builtins.h"
+#include "parser/builtins/python.h"
+#include "parser/document/changes.h"
 #include "parser/elaborate/closures.h"
-#include "parser/elaborate/names.h"
+#include "parser/elaborate/given.h"
+#include "parser/elaborate/interpret.h"
 #include "parser/elaborate/signature.h"
 
 typedef struct {
@@ -31,6 +34,13 @@ static const Home MODULES[] = {
     {"tvm.runtime.const", SPACE_API, "const"},
     {"tvm.ir.Op.get", SPACE_IR, "Op"},
     {"tvm.ir.Range", SPACE_SCRIPT, "Range"},
+    {"tvm.ir.PrimType", SPACE_SCRIPT, "PrimType"},
+    {"tvm.ir.PointerType", SPACE_SCRIPT, "ptr"},
+    {"tvm.te.var", SPACE_SCRIPT, "te_var"},
+    {"tvm.backend.cuda.iket", SPACE_SCRIPT, "cuda.iket"},
+    {"tvm.DataType", SPACE_PYTHON, "DataType"},
+    {"tvm.runtime.DataType", SPACE_PYTHON, "DataType"},
+    {"tvm_ffi.dtype", SPACE_PYTHON, "DataType"},
 };
 
 // These have modules within them, so only what follows them shows that they are the API.
@@ -56,13 +66,19 @@ static bool lies_in(Text path, const char *module, Text *rest) {
     return true;
 }
 
-static Value imported_path(Text path) {
+static Value imported_path(Arena *arena, Text path) {
+    const Value known = python_library(path);
+    if (known.kind != VALUE_ABSENT)
+        return known;
     Text rest;
     for (size_t i = 0; i < COUNT_OF(MODULES); i++) {
         if (!lies_in(path, MODULES[i].name, &rest))
             continue;
         if (rest.length == 0)
             return value_of_path(MODULES[i].space, text_of(MODULES[i].path));
+        if (*MODULES[i].path)
+            return value_of_path(MODULES[i].space,
+                                 arena_format(arena, "%s.%.*s", MODULES[i].path, TEXT_ARGS(rest)));
         return value_of_path(MODULES[i].space == SPACE_BLOCKS ? SPACE_SCRIPT : MODULES[i].space,
                              rest);
     }
@@ -81,17 +97,20 @@ Value path_member(Elaborator *elaborator, Value path, Text name) {
     const Text whole =
         adjoins ? (Text){head.bytes, head.length + 1 + name.length}
                 : arena_format(elaborator->arena, "%.*s.%.*s", TEXT_ARGS(head), TEXT_ARGS(name));
-    return path.space == SPACE_IMPORT ? imported_path(whole) : value_of_path(path.space, whole);
+    if (path.space != SPACE_IMPORT)
+        return value_of_path(path.space, whole);
+    const Value member = imported_path(elaborator->arena, whole);
+    if (member.kind != VALUE_PATH)
+        note_loss(elaborator, "the constant", elaborator->context->span);
+    return member;
 }
 
-static Value unbound_value(Elaborator *elaborator, Text name, Span span) {
+static Value unbound_value(Elaborator *elaborator, Text name) {
     for (size_t i = 0; i < COUNT_OF(CUSTOMARY_NAMES); i++)
         if (text_is(name, CUSTOMARY_NAMES[i].name))
             return value_of_path(CUSTOMARY_NAMES[i].space, text_of(CUSTOMARY_NAMES[i].path));
-    if (builtin_find(python_builtins(), name))
+    if (is_python_builtin(name))
         return value_of_path(SPACE_PYTHON, name);
-    if (is_other_python_builtin(name))
-        return refuse_without_python(elaborator, span, "'%.*s'", TEXT_ARGS(name));
     if (!elaborator->definition)
         return lone_name(name);
     const Definition *module = elaborator->definition->module;
@@ -100,67 +119,216 @@ static Value unbound_value(Elaborator *elaborator, Text name, Span span) {
     return value_of_kind(VALUE_ABSENT);
 }
 
-static Value element_of(Elaborator *elaborator, Value whole, int element, Span span) {
-    if (element < 0 || value_is_invalid(whole))
-        return whole;
-    if (value_is_sequence(whole) && (size_t)element < whole.items.count)
-        return whole.items.items[element];
-    return refuse_without_python(elaborator, span, "unpacking %s",
-                                 describe_value(elaborator, whole));
-}
+// The code of the file can make no statement, and sees nothing of the kernel.
+typedef struct {
+    Frame *frame;
+    Signature *signature;
+    size_t failures;
+} Excursion;
 
-// It is read as the file's own code, which can make no statement and sees none of the kernel.
-static Value constant_value(Elaborator *elaborator, Text name, Span span, OuterName outer) {
-    const size_t errors = error_count(elaborator->context);
-    const Elaborator before = *elaborator;
-    const size_t mark = activation_enter(elaborator, (Activation){.scope = outer.scope});
+// The stack that one takes is that of this many levels of an expression.
+enum { LEVELS_PER_EXCURSION = 10 };
+
+static Excursion excursion_begin(Elaborator *elaborator, Viewpoint viewpoint) {
+    const Excursion excursion = {elaborator->frame, elaborator->signature,
+                                 failure_count(elaborator)};
+    descend(elaborator, LEVELS_PER_EXCURSION);
+    activation_enter(elaborator, (Activation){.document = elaborator->activation->document,
+                                              .viewpoint = viewpoint,
+                                              .is_python = true,
+                                              .is_kept = true});
     elaborator->frame = NULL;
     elaborator->signature = NULL;
-    const Syntax *syntax =
-        syntax_parse_expression(elaborator->context, elaborator->source, outer.span);
-    Value value = syntax ? evaluate(elaborator, syntax) : value_of_kind(VALUE_INVALID);
-    value = element_of(elaborator, value, outer.element, outer.span);
-    scope_close(elaborator, mark);
-    elaborator->activation = before.activation;
-    elaborator->frame = before.frame;
-    elaborator->signature = before.signature;
+    return excursion;
+}
 
+static void excursion_end(Elaborator *elaborator, Excursion excursion) {
+    activation_leave(elaborator);
+    elaborator->depth -= LEVELS_PER_EXCURSION;
+    elaborator->frame = excursion.frame;
+    elaborator->signature = excursion.signature;
+}
+
+static const Syntax *parse_outer(Elaborator *elaborator, Span span, bool is_expression) {
+    Context *context = elaborator->context;
+    const size_t errors = error_count(context);
+    if (!charge(elaborator, (span.end - span.start) / 16))
+        return NULL;
+    const Syntax *syntax = is_expression
+                               ? syntax_parse_expression(context, elaborator->source, span)
+                               : syntax_parse_statement(context, elaborator->source, span);
+    return error_count(context) == errors ? syntax : NULL;
+}
+
+// Binds `name`, and whatever else the code of `outer` binds. Returns false if that is not known.
+static bool run_outer(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    if (outer.kind != OUTER_PARAMETER) {
+        const Syntax *statement = parse_outer(elaborator, outer.span, false);
+        const Value result =
+            statement ? interpret(elaborator, statement) : value_of_kind(VALUE_INVALID);
+        if (result.kind != VALUE_ABSENT && !value_is_invalid(result))
+            refuse(elaborator, statement->span,
+                   "with these values, Python returns here and does not make the kernel");
+        return result.kind == VALUE_ABSENT;
+    }
+    Value value = given_or_unknown(elaborator, (Unknown){name, outer}, span);
+    if (value.kind == VALUE_UNKNOWN && outer.default_value.end > 0) {
+        const Syntax *syntax = parse_outer(elaborator, outer.default_value, true);
+        value = syntax ? evaluate_lazily(elaborator, syntax) : value_of_kind(VALUE_INVALID);
+    }
+    name_bind(elaborator, name, outer.span, value);
+    return true;
+}
+
+// What has come of one statement of the file.
+typedef struct {
+    const Activation *activation;
+    bool is_lost;
+} OuterRun;
+
+static const OuterRun *run_once(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    const void *key = elaborator->activation->document->source.bytes + outer.span.start;
+    OuterRun *run = pointer_map_get(&elaborator->outer_runs, key);
+    if (run)
+        return run;
+    const Viewpoint viewpoint =
+        outer.default_value.end > 0
+            ? (Viewpoint){outer.scope->parent, outer.scope->span.start, false}
+            : (Viewpoint){outer.scope, outer.span.start, false};
+    run = ARENA_NEW(elaborator->arena, OuterRun);
+    pointer_map_put(elaborator->arena, &elaborator->outer_runs, key, run);
+    const Excursion excursion = excursion_begin(elaborator, viewpoint);
+    run->activation = elaborator->activation;
+    run->is_lost = !run_outer(elaborator, name, span, outer);
+    excursion_end(elaborator, excursion);
+    if (elaborator->trials > 0 && failure_count(elaborator) > excursion.failures)
+        pointer_map_put(elaborator->arena, &elaborator->outer_runs, key, NULL);
+    return run;
+}
+
+static Value value_after(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    const OuterRun *run = run_once(elaborator, name, span, outer);
+    if (!run->activation->has_ended)
+        return refuse_without_python(elaborator, span, "'%.*s', which is defined by itself,",
+                                     TEXT_ARGS(name));
+    const Binding *binding = text_map_get(&run->activation->kept, name);
+    if (binding && !run->is_lost)
+        return binding->value;
+    // The statement went a way that leaves the name as it was.
+    const Attempt attempt = attempt_begin(elaborator);
+    const Excursion excursion = excursion_begin(elaborator, run->activation->viewpoint);
+    Value earlier = name_value(elaborator, name, span);
+    earlier.span = span;
+    excursion_end(elaborator, excursion);
+    if (!run->is_lost)
+        return earlier;
+    require_known(elaborator, earlier);
+    attempt_retract(elaborator, attempt);
+    return value_of_kind(VALUE_INVALID);
+}
+
+// -D can stand in for an assignment, but only for one that irc cannot follow.
+static Value value_or_given(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    if (!defines_have(elaborator->defines, name) || python_scope_has_parameter(outer.scope, name))
+        return value_after(elaborator, name, span, outer);
+    const Attempt attempt = attempt_begin(elaborator);
+    const Missing missing = elaborator->missing;
+    elaborator->trials++;
+    const Value value = value_after(elaborator, name, span, outer);
+    elaborator->trials--;
+    if (text_equal(elaborator->last_fixed, name))
+        return value;
+    attempt_retract(elaborator, attempt);
+    elaborator->missing = missing;
+    return value_is_invalid(value) || value.kind == VALUE_UNKNOWN
+               ? given_value(elaborator, name, span)
+               : value;
+}
+
+static Value unless_changed(Elaborator *elaborator, Text name, Span span, OuterName outer,
+                            Value value) {
+    if (value.is_iterator)
+        return refuse_without_python(elaborator, span, "the iterator '%.*s'", TEXT_ARGS(name));
+    const Span change = value_is_mutable(value)
+                            ? first_change(elaborator->arena, outer.scope, name,
+                                           value.holds_mutable, elaborator->definition)
+                            : (Span){0};
+    if (change.end == 0)
+        return value;
+    if (outer.kind != OUTER_PARAMETER && !python_scope_has_parameter(outer.scope, name))
+        return given_or_unknown(elaborator, (Unknown){name, {OUTER_NEEDS_PYTHON, .span = change}},
+                                span);
+    refuse_without_python(elaborator, span, "the value of '%.*s'", TEXT_ARGS(name));
+    report_note(elaborator->context, change, "it may be changed here");
+    return value_of_kind(VALUE_INVALID);
+}
+
+static Value assigned_value(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    const size_t errors = error_count(elaborator->context);
+    const size_t losses = elaborator->loss_count;
+    Value value = value_or_given(elaborator, name, span, outer);
     if (error_count(elaborator->context) > errors) {
+        if (elaborator->hinted_errors < error_count(elaborator->context) &&
+            !elaborator->abandoned && outer.kind == OUTER_VALUE)
+            report_note(elaborator->context, span,
+                        "that is needed for '%.*s'; -D %.*s=VALUE can give it", TEXT_ARGS(name),
+                        TEXT_ARGS(name));
+        elaborator->hinted_errors = error_count(elaborator->context);
         elaborator->needs_python = true;
-        report_note(elaborator->context, span, "the kernel uses '%.*s' here", TEXT_ARGS(name));
-        return value_of_kind(VALUE_INVALID);
     }
     if (value.kind == VALUE_PATH)
         return value;
-    if (before.loss_count == 0)
+    if (losses == 0)
         elaborator->loss_count = 0;
-    note_loss(elaborator, "the constant", span);
-    value = fixed_if_given(elaborator, name, value);
-    if (value.kind == VALUE_EXPR && value.name && value.name->length == 0)
-        *value.name = name;
-    return value;
+    note_loss(elaborator, value.kind == VALUE_CLOSURE ? "the function" : "the constant", span);
+    if (value.kind == VALUE_EXPR || value.kind == VALUE_BUFFER)
+        value.name = NULL;
+    value.is_free = false;
+    return unless_changed(elaborator, name, span, outer, value);
+}
+
+static Value symbolic_size(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    const void *key = outer.path.bytes;
+    const Value *known = pointer_map_get(&elaborator->outer_runs, key);
+    if (known)
+        return *known;
+    const Value size = signature_size(elaborator, outer.path.length ? outer.path : name, span,
+                                      default_size_type(elaborator));
+    pointer_map_put(elaborator->arena, &elaborator->outer_runs, key,
+                    arena_copy(elaborator->arena, &size, sizeof size));
+    return size;
+}
+
+static Value imported_value(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    const Value path = imported_path(elaborator->arena, outer.path);
+    const Value given = path.kind == VALUE_PATH && path.space == SPACE_IMPORT
+                            ? given_value(elaborator, name, span)
+                            : value_of_kind(VALUE_ABSENT);
+    if (path.kind != VALUE_PATH)
+        note_loss(elaborator, "the constant", span);
+    return given.kind == VALUE_ABSENT ? path : given;
 }
 
 Value outer_value(Elaborator *elaborator, Text name, Span span, OuterName outer) {
     switch (outer.kind) {
     case OUTER_UNBOUND:
-        return unbound_value(elaborator, name, span);
+        return unbound_value(elaborator, name);
     case OUTER_IMPORT:
-        return imported_path(outer.path);
-    case OUTER_VALUE:
-        return constant_value(elaborator, name, span, outer);
+        return imported_value(elaborator, name, span, outer);
     case OUTER_TYPE_VAR:
-        return signature_size(elaborator, outer.path.length ? outer.path : name, span,
-                              type_of_dtype(INT64_DTYPE));
-    case OUTER_FUNCTION:
-        return closure_of_outer(elaborator, name, span, outer);
+        return symbolic_size(elaborator, name, span, outer);
     case OUTER_MODULE:
         return (Value){.kind = VALUE_MODULE, .module = outer.module};
+    case OUTER_VALUE:
+    case OUTER_PARAMETER:
+    case OUTER_FUNCTION:
     case OUTER_NEEDS_PYTHON:
         break;
     }
-    refuse_without_python(elaborator, span, "the value of '%.*s'", TEXT_ARGS(name));
-    if (outer.span.end && !elaborator->abandoned)
-        report_note(elaborator->context, outer.span, "it is bound here");
-    return value_of_kind(VALUE_INVALID);
+    // A dump may carry the table that its metadata[...] stands for, which is not read.
+    if (text_is(name, "metadata") && !outer.scope->parent)
+        return unbound_value(elaborator, name);
+    return outer.kind == OUTER_NEEDS_PYTHON
+               ? given_or_unknown(elaborator, (Unknown){name, outer}, span)
+               : assigned_value(elaborator, name, span, outer);
 }

@@ -40,6 +40,22 @@ void abandon(Elaborator *elaborator, const char *what, int limit) {
     elaborator->abandoned = true;
 }
 
+Attempt attempt_begin(const Elaborator *elaborator) {
+    const Diagnostics *diagnostics = elaborator->context->diagnostics;
+    return (Attempt){diagnostics->list.count, diagnostics->error_count, elaborator->needs_python,
+                     elaborator->abandoned};
+}
+
+void attempt_retract(Elaborator *elaborator, Attempt attempt) {
+    Diagnostics *diagnostics = elaborator->context->diagnostics;
+    // The error of a limit stays, since nothing more will be read.
+    if (elaborator->abandoned && !attempt.abandoned)
+        return;
+    diagnostics->list.count = attempt.reports;
+    diagnostics->error_count = attempt.errors;
+    elaborator->needs_python = attempt.needs_python;
+}
+
 bool charge(Elaborator *elaborator, size_t nodes) {
     const size_t room = LIMIT_EXPANDED_NODES - elaborator->expanded;
     if (nodes > room)
@@ -90,6 +106,7 @@ const char *describe_value(Elaborator *elaborator, Value value) {
         [VALUE_ARRAY] = "an annotation",
         [VALUE_PRODUCT] = "a tuple type",
         [VALUE_CUTTER] = "a view with no subscript",
+        [VALUE_UNKNOWN] = "a value that is not known",
     };
     if (value.kind == VALUE_EXPR)
         return describe_expr(elaborator, value.expr);

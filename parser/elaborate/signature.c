@@ -3,6 +3,7 @@
 #include "ir/op/op.h"
 #include "parser/builtins/device_entry.h"
 #include "parser/builtins/storage.h"
+#include "parser/elaborate/given.h"
 #include "parser/elaborate/names.h"
 
 // Whether this is T.name(), with no positional argument.
@@ -292,9 +293,8 @@ static void read_flag(Elaborator *elaborator, const Syntax *argument) {
         const char *name;
         bool *flag;
     } flags[] = {
-        {"private", &function->is_private},
-        {"s_tir", &function->s_tir},
-        {"persistent", &function->persistent},
+        {"private", &function->is_private}, {"s_tir", &function->s_tir},
+        {"is_stir", &function->s_tir},      {"persistent", &function->persistent},
         {"check_well_formed", &is_checked},
     };
     if (argument->kind != SYNTAX_KEYWORD) {

@@ -7,6 +7,7 @@
 #include "parser/elaborate/closures.h"
 #include "parser/elaborate/frames.h"
 #include "parser/elaborate/names.h"
+#include "parser/elaborate/objects.h"
 
 // A macro can return only where it is known that it does: not within a loop or a run-time branch.
 static void elaborate_suite(Elaborator *elaborator, const Syntax *first) {
@@ -23,6 +24,17 @@ static StmtList elaborate_branch(Elaborator *elaborator, const Syntax *first) {
     return frame_close_bare(elaborator, frame);
 }
 
+// It is not known which would be read, nor whether the names that they bind would outlast them. So
+// both are read in silence, for what else they need from -D.
+static Value look_into_branches(Elaborator *elaborator, const Syntax *syntax) {
+    const Attempt attempt = attempt_begin(elaborator);
+    const Value first = elaborate_statements(elaborator, syntax->branch.then_body);
+    const Value second = elaborate_statements(elaborator, syntax->branch.else_body);
+    attempt_retract(elaborator, attempt);
+    const bool both_return = first.kind != VALUE_ABSENT && second.kind != VALUE_ABSENT;
+    return value_of_kind(both_return ? VALUE_INVALID : VALUE_ABSENT);
+}
+
 static Value elaborate_if(Elaborator *elaborator, const Syntax *syntax) {
     const Value condition = evaluate(elaborator, syntax->branch.condition);
     bool truth;
@@ -32,9 +44,8 @@ static Value elaborate_if(Elaborator *elaborator, const Syntax *syntax) {
                                     truth ? syntax->branch.then_body : syntax->branch.else_body);
     }
     Stmt stmt = {STMT_IF, .branch.condition = value_to_condition(elaborator, condition)};
-    // Which of the two would be read is not known, and a recursive macro ends in only one.
-    if (value_is_invalid(condition) && elaborator->expansions > 0)
-        return value_of_kind(VALUE_ABSENT);
+    if (value_is_invalid(condition) && (elaborator->expansions > 0 || elaborator->missing.uses > 0))
+        return look_into_branches(elaborator, syntax);
     stmt.branch.then_body = elaborate_branch(elaborator, syntax->branch.then_body);
     if (syntax->branch.else_body)
         stmt.branch.else_body = elaborate_branch(elaborator, syntax->branch.else_body);
@@ -183,7 +194,8 @@ static Value elaborate_statement(Elaborator *elaborator, const Syntax *syntax) {
     case SYNTAX_ERROR:
         elaborator->has_gap = true;
         break;
-    default:
+    case SYNTAX_PASS:
+    case SYNTAX_EXPRESSION_KINDS:
         break;
     }
     return value_of_kind(VALUE_ABSENT);

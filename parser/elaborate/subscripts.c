@@ -7,6 +7,7 @@
 #include "ir/op/op.h"
 #include "ir/support/checked.h"
 #include "parser/builtins/builtins.h"
+#include "parser/elaborate/objects.h"
 
 // TVM simplifies every extent that it reads. Doing so to printed text could change it, so only
 // what was computed on the way is simplified.
@@ -189,63 +190,12 @@ static Value subscript_buffer(Elaborator *elaborator, const Buffer *buffer, Valu
     return region;
 }
 
-static int64_t clamp_position(int64_t position, int64_t length) {
-    if (position < 0)
-        position += length;
-    return position < 0 ? 0 : position > length ? length : position;
-}
-
-static Value slice_sequence(Elaborator *elaborator, Value sequence, const Value *parts) {
-    const int64_t length = (int64_t)sequence.items.count;
-    int64_t start = 0;
-    int64_t stop = length;
-    if (value_is_given(parts[2]))
-        return refuse_without_python(elaborator, parts[2].span, "a step in the slice of a tuple");
-    if (!value_to_integer(elaborator, parts[0], &start) ||
-        !value_to_integer(elaborator, parts[1], &stop))
-        return value_of_kind(VALUE_INVALID);
-    start = clamp_position(start, length);
-    stop = clamp_position(stop, length);
-    sequence.items =
-        (ValueList){sequence.items.items + start, stop > start ? (size_t)(stop - start) : 0};
-    return sequence;
-}
-
-static Value subscript_sequence(Elaborator *elaborator, Value sequence, Value index) {
-    if (index.kind == VALUE_SLICE)
-        return slice_sequence(elaborator, sequence, index.items.items);
-    const int64_t length = (int64_t)sequence.items.count;
-    int64_t position = length;
-    if (!value_to_integer(elaborator, index, &position))
-        return value_of_kind(VALUE_INVALID);
-    if (position < -length || position >= length)
-        return refuse(elaborator, index.span, "there is no item %" PRId64 " in %s of %" PRId64,
-                      position, describe_value(elaborator, sequence), length);
-    const Value item = sequence.items.items[position < 0 ? position + length : position];
-    if (value_is_number(item) || value_is_expr(item, EXPR_INT))
-        note_loss(elaborator, "the constant", elaborator->context->span);
-    return item;
-}
-
-static Value subscript_dict(Elaborator *elaborator, ValueList items, Value key) {
-    for (size_t i = items.count; i > 0 && charge(elaborator, 1); i -= 2) {
-        bool found = false;
-        if (known_truth(apply_binary(elaborator, OPERATOR_EQ, items.items[i - 2], key), &found) &&
-            found)
-            return items.items[i - 1];
-    }
-    return refuse(elaborator, key.span, "the dictionary has no key %s",
-                  quote_source(elaborator, key.span));
-}
-
 Value apply_subscript(Elaborator *elaborator, Value base, Value index) {
     const Buffer *buffer = value_buffer(base);
     if (buffer)
         return subscript_buffer(elaborator, buffer, index);
-    if (value_is_sequence(base))
-        return subscript_sequence(elaborator, base, index);
-    if (base.kind == VALUE_DICT)
-        return subscript_dict(elaborator, base.items, index);
+    if (value_is_sequence(base) || base.kind == VALUE_DICT || base.kind == VALUE_STRING)
+        return python_subscript(elaborator, base, index);
     if (base.kind == VALUE_CUTTER)
         return cut_view(elaborator, base, index);
     if (base.kind == VALUE_PATH)

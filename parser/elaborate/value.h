@@ -10,6 +10,7 @@ typedef struct Value Value;
 typedef struct Closure Closure;
 typedef struct Opening Opening;
 typedef struct Object Object;
+typedef struct Unknown Unknown;
 
 typedef struct {
     const Value *items;
@@ -43,6 +44,7 @@ typedef enum {
     VALUE_ARRAY,   // items, of two: the annotation T.float32[shape]
     VALUE_PRODUCT, // items: the annotation T.Tuple(...)
     VALUE_CUTTER,  // items: A.sub or A.tile(...), whose subscripts cut a view out of A
+    VALUE_UNKNOWN, // unknown: something that -D has yet to give
 } ValueKind;
 
 typedef enum {
@@ -59,11 +61,14 @@ typedef enum {
 struct Value {
     ValueKind kind;
     Span span;
-    uint8_t space;   // a Space
-    uint8_t depth;   // of nested items
-    bool is_free;    // it is new, and nothing defines it: only its uses will show it
-    bool as_buffer;  // of a buffer: it is written x.buffer, and so is not the value of a scalar
-    uint8_t omitted; // of a region: how many of the last axes were given no index
+    uint8_t space;      // a Space
+    uint8_t depth;      // of nested items
+    bool is_free : 1;   // it is new, and nothing defines it: only its uses will show it
+    bool as_buffer : 1; // of a buffer: it is written x.buffer, and so is not the value of a scalar
+    bool is_array : 1;  // of a tuple: it is TVM's own kind, such as A.shape, and equals no other
+    bool is_iterator : 1;   // of a list: Python would give its items only once
+    bool holds_mutable : 1; // one of its items, at any depth, is a list or a dictionary
+    uint8_t omitted;        // of a region: how many of the last axes were given no index
     union {
         int64_t integer;
         double real;
@@ -73,6 +78,7 @@ struct Value {
         const Definition *module;
         Closure *closure;
         const Opening *opening;
+        const Unknown *unknown;
         struct {
             union {
                 const Expr *expr;
@@ -126,7 +132,7 @@ static inline bool value_is_given(Value value) {
 }
 
 static inline bool value_is_number(Value value) {
-    return value.kind >= VALUE_BOOL && value.kind <= VALUE_REAL;
+    return value.kind == VALUE_BOOL || value.kind == VALUE_INTEGER || value.kind == VALUE_REAL;
 }
 
 static inline bool value_is_whole(Value value) {
@@ -135,6 +141,10 @@ static inline bool value_is_whole(Value value) {
 
 static inline bool value_is_sequence(Value value) {
     return value.kind == VALUE_TUPLE || value.kind == VALUE_LIST;
+}
+
+static inline bool value_is_mutable(Value value) {
+    return value.kind == VALUE_LIST || value.kind == VALUE_DICT || value.holds_mutable;
 }
 
 static inline bool value_is_expr(Value value, ExprKind kind) {

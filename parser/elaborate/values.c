@@ -10,17 +10,22 @@
 
 Value value_of_items(Elaborator *elaborator, ValueKind kind, ValueList items) {
     int depth = 0;
+    bool holds_mutable = false;
     for (size_t i = 0; i < items.count; i++) {
         if (value_is_invalid(items.items[i]))
             return items.items[i];
         if (items.items[i].depth > depth)
             depth = items.items[i].depth;
+        holds_mutable = holds_mutable || value_is_mutable(items.items[i]);
     }
     if (depth >= LIMIT_NESTED_BRACKETS) {
         abandon(elaborator, "tuples and lists are nested", LIMIT_NESTED_BRACKETS);
         return value_of_kind(VALUE_INVALID);
     }
-    return (Value){.kind = kind, .depth = (uint8_t)(depth + 1), .items = items};
+    return (Value){.kind = kind,
+                   .depth = (uint8_t)(depth + 1),
+                   .holds_mutable = holds_mutable,
+                   .items = items};
 }
 
 Value value_around(Elaborator *elaborator, ValueKind kind, Value item) {
@@ -32,7 +37,9 @@ Value value_of_exprs(Elaborator *elaborator, ExprList exprs) {
     Value *items = ARENA_ARRAY(elaborator->arena, Value, exprs.count);
     for (size_t i = 0; i < exprs.count; i++)
         items[i] = value_of_expr(exprs.items[i]);
-    return value_of_items(elaborator, VALUE_TUPLE, (ValueList){items, exprs.count});
+    Value array = value_of_items(elaborator, VALUE_TUPLE, (ValueList){items, exprs.count});
+    array.is_array = true;
+    return array;
 }
 
 Value value_of_new_var(Elaborator *elaborator, Var *var) {

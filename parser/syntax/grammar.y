@@ -149,7 +149,7 @@ assigned
     ;
 
 statement
-    : "if" if_statement                 { $$ = tree_widen($2, @$); }
+    : "if" if_statement                 { $$ = tree_widen(parser, $2, @$); }
     | "while" element block             { $$ = tree_branch(parser, @$, SYNTAX_WHILE, $2, $3, NO_NODES); }
     | "for" targets "in" values block   { $$ = tree_loop(parser, @$, SYNTAX_FOR, $2, $4, $5); }
     | "while" element block else_block  { $$ = tree_unsupported(parser, @1, "a loop with 'else'"); }
@@ -175,7 +175,7 @@ if_statement
     ;
 
 else_branch
-    : "elif" if_statement               { $$ = ring_of(tree_widen($2, @$)); }
+    : "elif" if_statement               { $$ = ring_of(tree_widen(parser, $2, @$)); }
     | else_block
     ;
 
@@ -349,12 +349,12 @@ operand
     | "(" element "," ")"               { $$ = tree_round_tuple(parser, @$, ring_of($2)); }
     | "(" element "," element_list comma ")"
                                         { $$ = tree_round_tuple(parser, @$, ring_join(ring_of($2), $4)); }
-    | "(" element comprehension ")"     { $$ = tree_comprehension(parser, @$, $2, $3); }
+    | "(" element comprehension ")"     { $$ = tree_generator(parser, @$, $2, $3); }
     | "[" elements "]"                  { $$ = tree_items(parser, @$, SYNTAX_LIST, $2); }
     | "[" element comprehension "]"     { $$ = tree_comprehension(parser, @$, $2, $3); }
     | "{" entries "}"                   { $$ = tree_items(parser, @$, SYNTAX_DICT, $2); }
-    | "{" entry comprehension "}"       { $$ = tree_unsupported(parser, @$, "a dict comprehension"); }
-    | "{" element_list comma "}"        { $$ = tree_unsupported(parser, @$, "a set"); }
+    | "{" entry comprehension "}"       { $$ = tree_comprehension(parser, @$, $2, $3); }
+    | "{" element_list comma "}"        { $$ = tree_items(parser, @$, SYNTAX_SET, $2); }
     | "{" element comprehension "}"     { $$ = tree_unsupported(parser, @$, "a set"); }
 
     | operand "." NAME                  { $$ = tree_named(parser, @$, SYNTAX_ATTRIBUTE, @3, $1); }
@@ -408,7 +408,7 @@ arguments
     : %empty                            { $$ = NO_NODES; }
     | argument_list
     | argument_list ","
-    | element comprehension             { $$ = ring_of(tree_comprehension(parser, @$, $1, $2)); }
+    | element comprehension             { $$ = ring_of(tree_generator(parser, @$, $1, $2)); }
     ;
 
 argument_list
@@ -421,6 +421,8 @@ argument_list
 marked_argument
     : marked_element
     | NAME "=" expression               { $$ = tree_named(parser, @$, SYNTAX_KEYWORD, @1, $3); }
+    // It is not Python, but tilelang prints it: tl.phase=0.
+    | operand "." NAME "=" expression   { if (!($$ = tree_dotted_keyword(parser, @$, @3, $5))) YYERROR; }
     | "**" expression                   { $$ = tree_value(parser, @$, SYNTAX_DOUBLE_STAR, $2); }
     ;
 

@@ -78,8 +78,9 @@ static Token open_level(Parser *parser, TokenKind kind) {
         reject_past_limit(parser, parser->line_start.span, "blocks are", LIMIT_NESTED_BLOCKS);
         return layout_token(parser, TOKEN_END);
     }
+    const uint32_t elifs = parser->levels[parser->level_count - 1].elifs;
     const bool stray = kind == TOKEN_STRAY_INDENT || parser->levels[parser->level_count - 1].stray;
-    parser->levels[parser->level_count++] = (Level){parser->indentation, stray};
+    parser->levels[parser->level_count++] = (Level){parser->indentation, stray, elifs};
     return layout_token(parser, kind);
 }
 
@@ -189,6 +190,17 @@ static TokenKind read_foreign(Parser *parser, Token token, GRAMMAR_STYPE *value)
     return token.kind;
 }
 
+// Each `elif` is nested in the one before, and would fill the grammar's stack before it is reduced.
+static TokenKind count_branch(Parser *parser, Token token) {
+    Level *level = &parser->levels[parser->level_count - 1];
+    if (token.kind == TOKEN_IF && starts_line(parser, token))
+        level->elifs = parser->level_count > 1 ? level[-1].elifs : 0;
+    if (token.kind == TOKEN_IF || ++level->elifs < LIMIT_EXPRESSION_DEPTH)
+        return token.kind;
+    reject_past_limit(parser, token.span, "'elif' branches are", LIMIT_EXPRESSION_DEPTH);
+    return TOKEN_END;
+}
+
 static TokenKind unless_rejected(const Syntax *value, TokenKind kind) {
     return value ? kind : TOKEN_GRAMMAR_error;
 }
@@ -200,6 +212,9 @@ static TokenKind read_token(Parser *parser, Token token, GRAMMAR_STYPE *value) {
         if (starts_line(parser, token) && is_soft_keyword(parser, token))
             return read_foreign(parser, (Token){token.span, TOKEN_FOREIGN_HEADER}, value);
         return TOKEN_NAME;
+    case TOKEN_IF:
+    case TOKEN_ELIF:
+        return count_branch(parser, token);
     case TOKEN_WIDE_NAME:
         return read_wide_name(parser, token.span) ? TOKEN_NAME : TOKEN_GRAMMAR_error;
     case TOKEN_INTEGER:
@@ -260,7 +275,7 @@ static Token next_in_line(Parser *parser, GRAMMAR_STYPE *value) {
 static Token start(Parser *parser) {
     parser->code_end = parser->scanner.cursor;
     find_next_line(parser);
-    parser->levels[parser->level_count++] = (Level){parser->indentation, false};
+    parser->levels[parser->level_count++] = (Level){.indentation = parser->indentation};
     parser->state = LEXER_IN_LINE;
     return layout_token(parser,
                         parser->lone_expression ? TOKEN_START_EXPRESSION : TOKEN_START_STATEMENTS);

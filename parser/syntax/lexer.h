@@ -19,12 +19,14 @@ typedef enum { BLOCK_FORBIDDEN, BLOCK_OPTIONAL, BLOCK_REQUIRED } BlockRule;
 
 typedef struct {
     Indentation indentation;
-    bool stray; // it is misplaced, and that has been reported
+    bool stray;     // it is misplaced, and that has been reported
+    uint32_t elifs; // of the `if` that is open here, and of those round it
 } Level;
 
 struct Parser {
     Context *context;
     Scanner scanner;
+    Span site;          // of every node, unless it is empty
     Comments *comments; // or NULL
     bool lone_expression;
     bool has_wide_names; // some name is not ASCII, so names must be normalised

@@ -185,20 +185,70 @@ static Syntax *decode_escapes(Parser *parser, Syntax *string) {
     return string;
 }
 
+static Syntax *string_piece(Parser *parser, Span span, Span piece, bool is_raw) {
+    const Text text = text_in(parser->scanner.source, piece);
+    Syntax *node = tree_leaf(parser, span, SYNTAX_STRING);
+    node->text = with_line_feeds(&parser->context->arena, text);
+    return is_raw || !memchr(text.bytes, '\\', text.length) ? node : decode_escapes(parser, node);
+}
+
+// Reads the field of an f-string that starts at `body->start`, and moves that past its `}`. A
+// format, a conversion or an f-string within it is left to Python.
+static Syntax *read_field(Parser *parser, Span span, Span *body) {
+    const Text source = parser->scanner.source;
+    Scanner scanner = scanner_over(source, *body);
+    Token token = scan_token(&scanner);
+    for (size_t depth = 0; depth > 0 || token.kind != TOKEN_CLOSE_CURLY;
+         token = scan_token(&scanner)) {
+        const char first = source.bytes[token.span.start];
+        if (token.kind == TOKEN_END || token.kind == TOKEN_STRAY ||
+            (token.kind == TOKEN_STRING && first != '"' && first != '\'') ||
+            (depth == 0 && (first == ':' || token.kind == TOKEN_ASSIGN)))
+            return tree_unsupported(parser, span, "this f-string");
+        depth = depth + token_opens(token.kind) - token_closes(token.kind);
+    }
+    const Syntax *field = syntax_parse_elsewhere(
+        parser->context, source, (Span){body->start, token.span.start}, parser->site, true);
+    body->start = token.span.end;
+    return field ? arena_copy(&parser->context->arena, field, sizeof *field)
+                 : tree_leaf(parser, span, SYNTAX_ERROR);
+}
+
+static Syntax *read_formatted(Parser *parser, Span span, Span body, bool is_raw) {
+    const char *bytes = parser->scanner.source.bytes;
+    Ring parts = {0};
+    while (body.start < body.end) {
+        uint32_t brace = body.start;
+        while (brace < body.end && bytes[brace] != '{' && bytes[brace] != '}')
+            brace++;
+        if (brace < body.end && brace > body.start && bytes[brace - 1] == '\\')
+            return tree_unsupported(parser, span, "this f-string");
+        const bool is_doubled = brace + 1 < body.end && bytes[brace + 1] == bytes[brace];
+        Syntax *piece = string_piece(parser, span, (Span){body.start, brace + is_doubled}, is_raw);
+        if (!piece)
+            return NULL;
+        parts = ring_append(parts, piece);
+        body.start = brace + 1 + is_doubled;
+        if (brace < body.end && !is_doubled)
+            parts = ring_append(parts, read_field(parser, span, &body));
+        if (parts.last->kind == SYNTAX_UNSUPPORTED)
+            return parts.last;
+    }
+    return tree_items(parser, span, SYNTAX_JOIN, parts);
+}
+
 Syntax *read_string(Parser *parser, Span span) {
     Text text = text_in(parser->scanner.source, span);
-    bool raw = false;
+    bool is_raw = false;
+    bool is_formatted = false;
     for (; text.bytes[0] != '"' && text.bytes[0] != '\''; text = text_after(text, 1)) {
         const int letter = text.bytes[0] | 0x20;
-        if (letter == 'b')
-            return tree_unsupported(parser, span, "a bytes literal");
-        if (letter == 'f' || letter == 't')
-            return tree_unsupported(parser, span, letter == 'f' ? "an f-string" : "a t-string");
-        raw |= letter == 'r';
+        if (letter == 'b' || letter == 't')
+            return tree_unsupported(parser, span, letter == 'b' ? "a bytes literal" : "a t-string");
+        is_raw |= letter == 'r';
+        is_formatted |= letter == 'f';
     }
-    const size_t quotes = text.length >= 6 && text.bytes[1] == text.bytes[0] ? 3 : 1;
-    const Text body = {text.bytes + quotes, text.length - 2 * quotes};
-    Syntax *node = tree_leaf(parser, span, SYNTAX_STRING);
-    node->text = with_line_feeds(&parser->context->arena, body);
-    return raw || !memchr(body.bytes, '\\', body.length) ? node : decode_escapes(parser, node);
+    const uint32_t quotes = text.length >= 6 && text.bytes[1] == text.bytes[0] ? 3 : 1;
+    const Span body = {span.end - (uint32_t)text.length + quotes, span.end - quotes};
+    return (is_formatted ? read_formatted : string_piece)(parser, span, body, is_raw);
 }

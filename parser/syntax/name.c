@@ -4,11 +4,11 @@
 
 #include <utf8proc.h>
 
-typedef enum { PLACE_NOWHERE, PLACE_AFTER_START, PLACE_ANYWHERE } Place;
+typedef enum { PLACE_NOWHERE, PLACE_AFTER_START, PLACE_ANYWHERE } NamePosition;
 
 static const struct {
     int32_t first, last;
-    Place place;
+    NamePosition place;
 } exceptions[] = {
     {'_', '_', PLACE_ANYWHERE},          {0x00B7, 0x00B7, PLACE_AFTER_START},
     {0x037A, 0x037A, PLACE_NOWHERE},     {0x0387, 0x0387, PLACE_AFTER_START},
@@ -20,7 +20,7 @@ static const struct {
     {0xFF9E, 0xFF9F, PLACE_AFTER_START},
 };
 
-static Place place_of(int32_t character) {
+static NamePosition place_of(int32_t character) {
     for (size_t i = 0; i < COUNT_OF(exceptions) && character >= exceptions[i].first; i++)
         if (character <= exceptions[i].last)
             return exceptions[i].place;

@@ -10,6 +10,8 @@ static SyntaxOperands operands_of(const Syntax *syntax) {
     switch (syntax->kind) {
     case SYNTAX_TUPLE:
     case SYNTAX_LIST:
+    case SYNTAX_SET:
+    case SYNTAX_JOIN:
     case SYNTAX_DICT:
         return (SyntaxOperands){.chain = syntax->items.first};
     case SYNTAX_PAIR:
@@ -43,9 +45,7 @@ static SyntaxOperands operands_of(const Syntax *syntax) {
     case SYNTAX_LAMBDA:
         return (SyntaxOperands){.fixed = {syntax->lambda.body}};
     case SYNTAX_COMPREHENSION:
-        return (SyntaxOperands){.fixed = {syntax->comprehension.element,
-                                          syntax->comprehension.source,
-                                          syntax->comprehension.condition}};
+        return (SyntaxOperands){{syntax->comprehension.element}, syntax->comprehension.clauses};
     case SYNTAX_ASSIGN:
         return (SyntaxOperands){
             .fixed = {syntax->assign.target, syntax->assign.annotation, syntax->assign.value}};

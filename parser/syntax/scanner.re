@@ -20,6 +20,10 @@
     exponent = 'e' [+-]? digits;
     float    = (digits? "." digits | digits ".") exponent? | digits exponent;
 
+    // These need no space after a number. What a rule only looks at must have one length.
+    keyword_2 = "if" | "in" | "is" | "or";
+    keyword_3 = "and" | "for" | "not";
+
     plain_prefix     = 'r' | 'u' | 'b' | 'br' | 'rb';
     formatted_prefix = [fFtT] 'r'? | 'r' [fFtT];
     augmented        = ([-+*/%@&|^] | "//" | "**" | "<<" | ">>") "=";
@@ -89,6 +93,12 @@ Token scan_token(Scanner *scanner) {
             integer                         { kind = TOKEN_INTEGER; break; }
             float                           { kind = TOKEN_FLOAT; break; }
             (float | digits) 'j'            { kind = TOKEN_IMAGINARY; break; }
+            integer / keyword_2             { kind = TOKEN_INTEGER; break; }
+            integer / keyword_3             { kind = TOKEN_INTEGER; break; }
+            integer / "else"                { kind = TOKEN_INTEGER; break; }
+            float / keyword_2               { kind = TOKEN_FLOAT; break; }
+            float / keyword_3               { kind = TOKEN_FLOAT; break; }
+            float / "else"                  { kind = TOKEN_FLOAT; break; }
             (float | [0-9]) [a-zA-Z_0-9]+   { kind = TOKEN_BAD_NUMBER; break; }
 
             plain_prefix? ["']    { kind = finish_string(scanner, &cursor, false); break; }

@@ -5,11 +5,12 @@
 #include "parser/syntax/lexer.h"
 
 // Returns nothing if the parse could not go on to the end.
-static SyntaxList parse(Context *context, Text source, Span span, Comments *comments,
+static SyntaxList parse(Context *context, Text source, Span span, Span site, Comments *comments,
                         bool lone_expression) {
     Parser parser = {
         .context = context,
         .scanner = scanner_over(source, span),
+        .site = site,
         .comments = comments,
         .lone_expression = lone_expression,
         .state = LEXER_STARTING,
@@ -21,7 +22,7 @@ static SyntaxList parse(Context *context, Text source, Span span, Comments *comm
 
 const Syntax *syntax_parse_function(Context *context, Text source, Span span, Comments *comments) {
     const size_t earlier_errors = error_count(context);
-    const SyntaxList statements = parse(context, source, span, comments, false);
+    const SyntaxList statements = parse(context, source, span, (Span){0}, comments, false);
     const bool is_function = statements.first && statements.first->kind == SYNTAX_FUNCTION;
     if (error_count(context) == earlier_errors && (!is_function || statements.count > 1)) {
         report_error(context, (Span){span.start, span.start}, "expected one function definition");
@@ -31,7 +32,16 @@ const Syntax *syntax_parse_function(Context *context, Text source, Span span, Co
 }
 
 const Syntax *syntax_parse_expression(Context *context, Text source, Span span) {
-    return parse(context, source, span, NULL, true).first;
+    return parse(context, source, span, (Span){0}, NULL, true).first;
+}
+
+const Syntax *syntax_parse_statement(Context *context, Text source, Span span) {
+    return parse(context, source, span, (Span){0}, NULL, false).first;
+}
+
+const Syntax *syntax_parse_elsewhere(Context *context, Text source, Span span, Span site,
+                                     bool is_expression) {
+    return parse(context, source, span, site, NULL, is_expression).first;
 }
 
 const char *operator_spelling(Operator operation) {

@@ -55,11 +55,13 @@ typedef enum {
     SYNTAX_INTEGER, // integer
     SYNTAX_FLOAT,   // real
     SYNTAX_STRING,  // text, with escapes decoded and neighbours joined
+    SYNTAX_JOIN,    // items: an f-string, as its pieces of text and its fields
     SYNTAX_TRUE,
     SYNTAX_FALSE,
     SYNTAX_NONE,
     SYNTAX_TUPLE,         // items
     SYNTAX_LIST,          // items
+    SYNTAX_SET,           // items
     SYNTAX_DICT,          // items, each a SYNTAX_PAIR or a SYNTAX_DOUBLE_STAR
     SYNTAX_PAIR,          // pair
     SYNTAX_ATTRIBUTE,     // named: value.name
@@ -74,7 +76,7 @@ typedef enum {
     SYNTAX_CHAIN,         // operation: in a < b < c, `left` is a < b (or a chain) and `right` is c
     SYNTAX_CONDITIONAL,   // conditional
     SYNTAX_LAMBDA,        // lambda
-    SYNTAX_COMPREHENSION, // comprehension: a list or a generator, of one `for` and one or no `if`
+    SYNTAX_COMPREHENSION, // comprehension: a list, a generator, or of a SYNTAX_PAIR a dictionary
     SYNTAX_PARAMETER,     // parameter
 
     SYNTAX_EXPRESSION, // value, as a statement
@@ -91,6 +93,24 @@ typedef enum {
     SYNTAX_PASS,     // also `...` or a string as a statement; the string is kept as a comment
     SYNTAX_FUNCTION, // function
 } SyntaxKind;
+
+// Groups of kinds, to be written after `case`.
+// clang-format off
+#define SYNTAX_PART_KINDS                                                                          \
+    SYNTAX_PAIR: case SYNTAX_KEYWORD: case SYNTAX_STAR: case SYNTAX_DOUBLE_STAR:                   \
+    case SYNTAX_PARAMETER
+#define SYNTAX_EXPRESSION_KINDS                                                                    \
+    SYNTAX_NAME: case SYNTAX_INTEGER: case SYNTAX_FLOAT: case SYNTAX_STRING: case SYNTAX_JOIN:     \
+    case SYNTAX_TRUE: case SYNTAX_FALSE: case SYNTAX_NONE: case SYNTAX_TUPLE: case SYNTAX_LIST:    \
+    case SYNTAX_SET: case SYNTAX_DICT: case SYNTAX_ATTRIBUTE: case SYNTAX_CALL:                    \
+    case SYNTAX_SUBSCRIPT: case SYNTAX_SLICE: case SYNTAX_UNARY: case SYNTAX_BINARY:               \
+    case SYNTAX_CHAIN: case SYNTAX_CONDITIONAL: case SYNTAX_LAMBDA: case SYNTAX_COMPREHENSION:     \
+    case SYNTAX_PART_KINDS
+#define SYNTAX_STATEMENT_KINDS                                                                     \
+    SYNTAX_EXPRESSION: case SYNTAX_ASSIGN: case SYNTAX_AUGMENTED: case SYNTAX_IF:                  \
+    case SYNTAX_WHILE: case SYNTAX_FOR: case SYNTAX_WITH: case SYNTAX_ASSERT: case SYNTAX_RETURN:  \
+    case SYNTAX_BREAK: case SYNTAX_CONTINUE: case SYNTAX_PASS: case SYNTAX_FUNCTION
+// clang-format on
 
 typedef enum { STARS_NONE, STARS_ONE, STARS_TWO } Stars;
 
@@ -145,7 +165,9 @@ struct Syntax {
             SyntaxList parameters;
         } lambda;
         struct {
-            const Syntax *element, *target, *source, *condition; // the last may be NULL
+            const Syntax *element;
+            const Syntax *clauses; // a `for` is a SYNTAX_PAIR, and an `if` is its condition
+            bool is_generator;
         } comprehension;
         struct {
             Text name;
@@ -176,6 +198,14 @@ const Syntax *syntax_parse_function(Context *context, Text source, Span span, Co
 // Parses `span` of `source` as one expression, or returns NULL with an error reported. A NUL must
 // follow `source`, here as above.
 const Syntax *syntax_parse_expression(Context *context, Text source, Span span);
+
+// The same for one statement. A compound one starts at the beginning of its line.
+const Syntax *syntax_parse_statement(Context *context, Text source, Span span);
+
+// Either of those, for text that is not in the file that messages are about, such as an option or
+// another module. Every node has the span `site`; the places of errors mean nothing.
+const Syntax *syntax_parse_elsewhere(Context *context, Text source, Span span, Span site,
+                                     bool is_expression);
 
 // How Python spells it.
 const char *operator_spelling(Operator operation);

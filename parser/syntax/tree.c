@@ -33,6 +33,10 @@ static unsigned deepest(unsigned depth, SyntaxList list) {
     return depth;
 }
 
+static Span placed(const Parser *parser, Span span) {
+    return parser->site.end > 0 ? parser->site : span;
+}
+
 // A node over children of which the deepest has depth `below`. The caller fills in its member.
 static Syntax *new_node(Parser *parser, Span span, SyntaxKind kind, unsigned below) {
     if (below >= LIMIT_EXPRESSION_DEPTH) {
@@ -45,7 +49,7 @@ static Syntax *new_node(Parser *parser, Span span, SyntaxKind kind, unsigned bel
         below = 0;
     }
     Syntax *node = arena_allocate(&parser->context->arena, sizeof *node);
-    *node = (Syntax){.kind = kind, .depth = (uint16_t)(below + 1), .span = span};
+    *node = (Syntax){.kind = kind, .depth = (uint16_t)(below + 1), .span = placed(parser, span)};
     return node;
 }
 
@@ -61,7 +65,9 @@ Syntax *tree_unsupported(Parser *parser, Span span, const char *what) {
 
 // The depth of a statement counts only statements, so an expression may have the whole limit.
 static unsigned unless_statement(SyntaxKind kind, unsigned depth) {
-    return kind >= SYNTAX_EXPRESSION ? 0 : depth;
+    const bool is_statement = kind == SYNTAX_EXPRESSION || kind == SYNTAX_AUGMENTED ||
+                              kind == SYNTAX_ASSERT || kind == SYNTAX_RETURN;
+    return is_statement ? 0 : depth;
 }
 
 Syntax *tree_value(Parser *parser, Span span, SyntaxKind kind, const Syntax *value) {
@@ -86,8 +92,8 @@ Syntax *tree_items(Parser *parser, Span span, SyntaxKind kind, Ring items_ring) 
     return node;
 }
 
-Syntax *tree_widen(Syntax *node, Span span) {
-    node->span = span;
+Syntax *tree_widen(Parser *parser, Syntax *node, Span span) {
+    node->span = placed(parser, span);
     return node;
 }
 
@@ -105,8 +111,11 @@ Syntax *tree_strings(Parser *parser, Span span, Ring parts_ring) {
         return parts.first;
     size_t length = 0;
     for (const Syntax *part = parts.first; part; part = part->next) {
-        if (part->kind == SYNTAX_UNSUPPORTED)
-            return tree_unsupported(parser, span, part->text.bytes);
+        if (part->kind != SYNTAX_STRING) {
+            Syntax *join = new_node(parser, span, SYNTAX_JOIN, deepest(0, parts));
+            join->items = parts;
+            return join;
+        }
         length += part->text.length;
     }
     char *const bytes = arena_allocate(&parser->context->arena, length);
@@ -137,6 +146,19 @@ Syntax *tree_named(Parser *parser, Span span, SyntaxKind kind, Span name, const 
     node->named.value = value;
     node->named.name = name_at(parser, name);
     return node;
+}
+
+Syntax *tree_dotted_keyword(Parser *parser, Span span, Span last, const Syntax *value) {
+    const Span name = {span.start, last.end};
+    Scanner scanner = scanner_over(parser->scanner.source, name);
+    for (uint32_t end = name.start; end < name.end; end = scanner.cursor) {
+        const Token token = scan_token(&scanner);
+        if (token.span.start > end || (token.kind != TOKEN_NAME && token.kind != TOKEN_DOT)) {
+            reject_line(parser, name, "expected a keyword before '='; '==' compares");
+            return NULL;
+        }
+    }
+    return tree_named(parser, span, SYNTAX_KEYWORD, name, value);
 }
 
 Syntax *tree_call(Parser *parser, Span span, const Syntax *callee, Ring arguments_ring) {
@@ -224,15 +246,18 @@ Syntax *tree_lambda(Parser *parser, Span span, Ring parameters_ring, const Synta
 
 Syntax *tree_comprehension(Parser *parser, Span span, const Syntax *element, Ring clauses_ring) {
     const SyntaxList clauses = ring_to_list(clauses_ring);
-    const Syntax *const loop = clauses.first;
-    const Syntax *const condition = loop->next;
-    if (clauses.count > 2 || (condition && condition->kind == SYNTAX_PAIR))
-        return tree_unsupported(parser, span, "a comprehension with more than one 'for' or 'if'");
+    if (clauses.count > LIMIT_NESTED_BLOCKS)
+        reject_past_limit(parser, span, "the clauses of a comprehension are", LIMIT_NESTED_BLOCKS);
     Syntax *node = new_node(parser, span, SYNTAX_COMPREHENSION, deepest(element->depth, clauses));
     node->comprehension.element = element;
-    node->comprehension.target = loop->pair.first;
-    node->comprehension.source = loop->pair.second;
-    node->comprehension.condition = condition;
+    node->comprehension.clauses = clauses.first;
+    node->comprehension.is_generator = false;
+    return node;
+}
+
+Syntax *tree_generator(Parser *parser, Span span, const Syntax *element, Ring clauses) {
+    Syntax *node = tree_comprehension(parser, span, element, clauses);
+    node->comprehension.is_generator = true;
     return node;
 }
 
@@ -323,7 +348,7 @@ Syntax *tree_function(Parser *parser, Span span, Span name, Ring type_parameters
                       const Syntax *returns, Ring body) {
     return new_function(parser, span,
                         (SyntaxFunction){.name = name_at(parser, name),
-                                         .name_span = name,
+                                         .name_span = placed(parser, name),
                                          .type_parameters = ring_to_list(type_parameters),
                                          .parameters = ring_to_list(parameters),
                                          .returns = returns,

@@ -35,7 +35,7 @@ Syntax *tree_value(Parser *parser, Span span, SyntaxKind kind, const Syntax *val
 Syntax *tree_pair(Parser *parser, Span span, SyntaxKind kind, const Syntax *first,
                   const Syntax *second);
 Syntax *tree_items(Parser *parser, Span span, SyntaxKind kind, Ring items);
-Syntax *tree_widen(Syntax *node, Span span);
+Syntax *tree_widen(Parser *parser, Syntax *node, Span span);
 
 Syntax *tree_name(Parser *parser, Span span);
 Syntax *tree_strings(Parser *parser, Span span, Ring parts);
@@ -56,10 +56,12 @@ Syntax *tree_conditional(Parser *parser, Span span, const Syntax *condition, con
                          const Syntax *if_false);
 Syntax *tree_lambda(Parser *parser, Span span, Ring parameters, const Syntax *body);
 Syntax *tree_comprehension(Parser *parser, Span span, const Syntax *element, Ring clauses);
+Syntax *tree_generator(Parser *parser, Span span, const Syntax *element, Ring clauses);
 Syntax *tree_parameter(Parser *parser, Span span, Stars stars, Span name, const Syntax *annotation,
                        const Syntax *default_value);
 
 // Returns NULL after rejecting the line, if the arguments are out of order.
+Syntax *tree_dotted_keyword(Parser *parser, Span span, Span last, const Syntax *value);
 Syntax *tree_call(Parser *parser, Span span, const Syntax *callee, Ring arguments);
 
 Syntax *tree_expression_statement(Parser *parser, Span span, const Syntax *value);

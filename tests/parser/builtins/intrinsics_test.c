@@ -1,5 +1,6 @@
 // The tables are searched by bisection and read by one binder, which trust their form.
 #include "parser/builtins/builtins.h"
+#include "parser/builtins/python.h"
 #include "parser/builtins/spellings.h"
 #include "tests/support/cases.h"
 

@@ -141,64 +141,6 @@ Test(document, a_canonical_kernel_keeps_its_meaning_under_an_old_import) {
     cr_assert_eq(kernels.items[1].dialect, DIALECT_0_26);
 }
 
-// What n means to the last kernel.
-static const char *meaning_of_n(const char *text) {
-    const Document *document = index_of(text);
-    const Definition *kernel = &document->definitions.items[document->definitions.count - 1];
-    const OuterName outer =
-        document_resolve(document, kernel->scope, kernel->span.start, TEXT("n"));
-    switch (outer.kind) {
-    case OUTER_VALUE:
-        return test_sprintf("%s @%d", text_at(document, outer.span), outer.element);
-    case OUTER_IMPORT:
-    case OUTER_TYPE_VAR:
-        return test_sprintf("%.*s", TEXT_ARGS(outer.path));
-    case OUTER_FUNCTION:
-        return text_at(document, outer.span);
-    case OUTER_NEEDS_PYTHON:
-        return "python";
-    default:
-        return "unbound";
-    }
-}
-
-Test(document, a_name_has_a_value_only_if_assigned_once_and_unindented) {
-    const char *const cases[][2] = {
-        {"n = 4 * 2  # eight", "4 * 2 @-1"},
-        {"m, n = 4, 8", "4, 8 @1"},
-        {"(n, m) = p", "p @0"},
-        {"a = 1; n: int = 4", "4 @-1"},
-        {"n = m = lambda x=1: x", "lambda x=1: x @-1"},
-        {"n = 4\ndef g(n): n = 5\nf(n=3)\nx.n = 2", "4 @-1"},
-        {"n = TypeVar('size')\nn = TypeVar('size')", "size"},
-        {"from a.b import (c,\n  d as n)", "a.b.d"},
-        {"@T.inline\ndef n():\n  pass\n# after", "@T.inline\ndef n():\n  pass\n# after\n"},
-        {"m = n", "unbound"},
-        {"n = 4\nn = 5", "python"},
-        {"n = 4\nn += 1", "python"},
-        {"if x: n = 4", "python"},
-        {"if x:\n  n = 4", "python"},
-        {"n = 4\nfor i, n in z: pass", "python"},
-        {"n = 4\nwith a as (b, n): pass", "python"},
-        {"n = 4\nprint(n := 5)", "python"},
-        {"n = 4\ndef g():\n  global n", "python"},
-        {"n = [4]\ndef g():\n  n[0] = 5", "python"},
-        {"n = [4]\nn.append(5)", "python"},
-        {"m, *n = p", "python"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
-        cr_expect_str_eq(meaning_of_n(test_sprintf("%s\n" KERNEL, cases[i][0])), cases[i][1], "%s",
-                         cases[i][0]);
-}
-
-Test(document, names_are_seen_as_python_would_see_them) {
-    assert_text(meaning_of_n(KERNEL "n = 4\n"), "unbound");
-    assert_text(meaning_of_n("def g():\n @T.prim_func\n def f(): pass\nn = 4\n"), "4 @-1");
-    assert_text(meaning_of_n("n = 4\ndef g(a=1, *n):\n @T.prim_func\n def f(): pass\n"), "python");
-    assert_text(meaning_of_n("n = 4\ndef g(a=n):\n @T.prim_func\n def f(): pass\n"), "4 @-1");
-    assert_text(meaning_of_n("  n = 4\n  @T.prim_func\n  def f(): pass\n"), "4 @-1");
-}
-
 Test(document, text_that_is_not_utf8_is_refused) {
     cr_assert_null(document_index(test_context(), TEXT("# caf\xE9\n" KERNEL), DIALECT_DETECT));
     cr_assert_null(document_index(test_context(), TEXT("\xFF\xFE@\0"), DIALECT_DETECT));

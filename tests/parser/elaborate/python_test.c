@@ -72,16 +72,12 @@ Test(ranges, may_end_at_an_unknown_call) {
 static const char WITH_HELPERS[] = "from tvm.script import tirx as S\n"
                                    "TILE = 4\n"
                                    "SHAPE = (TILE, 2 * TILE)\n"
-                                   "TWICE = 1\n"
-                                   "TWICE = 2\n"
                                    "@S.inline\n"
                                    "def put(B, index, value=7):\n"
                                    "    B[index] = value\n"
                                    "@S.inline\n"
                                    "def forever():\n"
                                    "    forever()\n"
-                                   "def plain():\n"
-                                   "    return 1\n"
                                    "@S.prim_func\n"
                                    "def f(A: S.Buffer((8,), 'int32')):";
 
@@ -94,9 +90,18 @@ Test(the_file, gives_constants_aliases_and_macros) {
 
 Test(the_file, is_never_run) {
     expect_refused(WITH_HELPERS,
-                   CASES({"A[0] = TWICE", "running Python"}, {"A[0] = plain()", "running Python"},
-                         {"A[0] = open('x')", "running Python"},
+                   CASES({"A[0] = open('x')", "running Python"},
                          {"put(A)", "needs the argument 'index'"}, {"forever()", "limit"}));
+}
+
+Test(targets, take_a_star) {
+    expect_printed(
+        KERNEL, CASES({"i, *rest = T.meta_var((n, 1, m))\nF[*rest] = F[i, i]", "F[1, m] = F[n, n]"},
+                      {"for *outer, j in T.grid(2, 2, 4):\n    F[outer[1], j] = F[0, 0]",
+                       "for outer_0, outer_1, j in T.grid(2, 2, 4):\n"
+                       "    F[outer_1, j] = F[0, 0]"}));
+    expect_refused(KERNEL, CASES({"a, b, *c = T.meta_var((1,))", "2 names here, for 1 value"},
+                                 {"*a, *b = T.meta_var((1, 2))", "cannot be assigned to"}));
 }
 
 Test(faults, get_one_error_each) {

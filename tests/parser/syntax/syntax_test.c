@@ -69,7 +69,7 @@ Test(syntax, strings_are_decoded_and_joined) {
     assert_text(text_value("'a\\n\\x41\\101\\u00e9\\q' \"b\""), "a\nAAé\\qb");
     assert_text(text_value("r'a\\n'"), "a\\n");
     assert_text(text_value("'''a\r\n'b\\\nc'''"), "a\n'bc");
-    assert_text(text_value("f'{a['}']!r:>{w}}'"), "an f-string");
+    assert_text(text_value("f'{a['}']!r:>{w:4}}'"), "this f-string");
 }
 
 Test(syntax, names_are_normalised) {
