@@ -6,7 +6,7 @@
 enum { HELP_COLUMN = 32 };
 
 static const char paths_text[] =
-    "A PATH is a file, a folder (its *.tir and *.py files), or - for stdin.\n";
+    "A PATH is a file, a folder (its *.tir, *.py and *.ipynb), or - for stdin.\n";
 
 static const char inputs_text[] =
     "NAME=FILE.npy gives a buffer. NAME=3 gives a scalar, or fills a buffer.\n"
