@@ -1,28 +1,13 @@
 // The machine that a kernel runs on: a grid of blocks, each of warps of threads. Passes, checks and
 // the executor all ask here which threads run a statement and who shares a buffer. What a call
-// reads, writes or waits for is in its row: see ir/op/op.h.
+// reads, writes or waits for is in its row: see ir/op/effects.h.
 #ifndef IR_MACHINE_H
 #define IR_MACHINE_H
 
 #include "ir/stmt.h"
+#include "ir/team.h"
 
 enum { WARP_SIZE = 32, MOST_BLOCK_THREADS = 1024, THREAD_DIMENSIONS = 3 };
-
-// A set of threads that share a copy of some memory, or that wait for each other.
-typedef enum { TEAM_THREAD, TEAM_WARP, TEAM_BLOCK, TEAM_GRID } Team;
-
-// Whether a team of the first kind is made of whole teams of the second.
-bool team_contains(Team outer, Team inner);
-
-// Who shares one copy of a buffer in this scope. What follows a dot is a tag that changes nothing,
-// as in "shared.dyn". A scope that is not known is taken for global.
-Team scope_team(Text scope);
-
-// Whether the part before any dot is a scope of TVM or of one of its descendants.
-bool scope_is_known(Text scope);
-
-// Offers the usual scopes as corrections.
-void scope_suggest(Suggestion *suggestion);
 
 typedef enum {
     THREAD_AXIS_UNKNOWN,

@@ -130,6 +130,15 @@ bool dtype_parse(Text name, DType *dtype) {
     return false;
 }
 
+bool dtype_has_script_name(DType dtype) {
+    if (dtype_is_integer(dtype) && dtype.bits != 8 && dtype.bits != 16 && dtype.bits != 32 &&
+        dtype.bits != 64)
+        return false;
+    const bool has_vectors = dtype.code != DTYPE_BOOL && dtype.code != DTYPE_BFLOAT;
+    const int lanes = dtype.lanes;
+    return lanes == 1 || (has_vectors && lanes > 1 && lanes <= 64 && (lanes & (lanes - 1)) == 0);
+}
+
 void dtype_suggest(Suggestion *suggestion) {
     static const char *const sized[] = {"float32", "float16", "float64", "bfloat16",
                                         "int32",   "int64",   "int16",   "int8",

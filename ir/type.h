@@ -97,6 +97,9 @@ double dtype_float_max(DType dtype);
 // Reads a name such as "float16x4" or "int8xvscalex4". Older spellings are read too.
 bool dtype_parse(Text name, DType *dtype);
 
+// Whether TVM has a name for it, such as T.float16x4. Any dtype can be written as a string.
+bool dtype_has_script_name(DType dtype);
+
 // Offers the usual dtype names as corrections.
 void dtype_suggest(Suggestion *suggestion);
 

@@ -13,7 +13,7 @@ typedef struct {
     Life life;
     bool supplied; // a buffer's shape, strides or offset give it a value, or a launch does
     Span first_use;
-} Lifetime;
+} SymbolLife;
 
 typedef struct {
     Visitor visitor;
@@ -21,7 +21,7 @@ typedef struct {
     Severity severity;
     size_t fault_count;
     PointerMap symbols;
-    VECTOR(Lifetime *) in_scope;
+    VECTOR(SymbolLife *) in_scope;
     VECTOR(const Var *) free_vars;
     size_t loop_depth;
     bool in_hint; // in a block's regions or in an attribute, which may name what is not there
@@ -38,22 +38,22 @@ static __attribute__((format(printf, 3, 4))) void fault(Verifier *verifier, Span
     verifier->fault_count++;
 }
 
-static Lifetime *symbol_of(Verifier *verifier, const void *address) {
-    Lifetime *symbol = pointer_map_get(&verifier->symbols, address);
+static SymbolLife *symbol_of(Verifier *verifier, const void *address) {
+    SymbolLife *symbol = pointer_map_get(&verifier->symbols, address);
     if (!symbol) {
-        symbol = ARENA_NEW(&verifier->context->arena, Lifetime);
+        symbol = ARENA_NEW(&verifier->context->arena, SymbolLife);
         pointer_map_put(&verifier->context->arena, &verifier->symbols, address, symbol);
     }
     return symbol;
 }
 
-static void report_out_of_scope(Verifier *verifier, Lifetime *symbol, Text name, Span use) {
+static void report_out_of_scope(Verifier *verifier, SymbolLife *symbol, Text name, Span use) {
     fault(verifier, use, "'%.*s' is used outside the scope that defines it", TEXT_ARGS(name));
     symbol->life = LIFE_REPORTED;
 }
 
 static void define(Verifier *verifier, const void *address, Text name, Span span) {
-    Lifetime *symbol = symbol_of(verifier, address);
+    SymbolLife *symbol = symbol_of(verifier, address);
     if (symbol->life == LIFE_IN_SCOPE) {
         fault(verifier, span, "'%.*s' is defined again within its own scope", TEXT_ARGS(name));
         return;
@@ -95,7 +95,7 @@ static void define_buffer(Visitor *visitor, const Buffer *buffer) {
 }
 
 static void use_var(Verifier *verifier, const Var *var, Span span) {
-    Lifetime *symbol = symbol_of(verifier, var);
+    SymbolLife *symbol = symbol_of(verifier, var);
     if (symbol->life == LIFE_ENDED)
         report_out_of_scope(verifier, symbol, var->name, span);
     if (symbol->life != LIFE_UNSEEN || verifier->in_hint)
@@ -106,7 +106,7 @@ static void use_var(Verifier *verifier, const Var *var, Span span) {
 }
 
 static void use_buffer(Verifier *verifier, const Buffer *buffer, Span span) {
-    Lifetime *symbol = symbol_of(verifier, buffer);
+    SymbolLife *symbol = symbol_of(verifier, buffer);
     if (symbol->life != LIFE_UNSEEN && symbol->life != LIFE_ENDED)
         return;
     if (buffer->origin != BUFFER_FREE) {
@@ -340,7 +340,7 @@ void warn_if_ill_formed(Context *context, const Function *function) {
     verifier.place = function->span;
     for (size_t i = 0; i < verifier.free_vars.count; i++) {
         const Var *var = verifier.free_vars.items[i];
-        const Lifetime *symbol = symbol_of(&verifier, var);
+        const SymbolLife *symbol = symbol_of(&verifier, var);
         if (symbol->life == LIFE_FREE && !symbol->supplied)
             fault(&verifier, symbol->first_use,
                   "'%.*s' is used, but neither a statement nor the signature gives it a value",

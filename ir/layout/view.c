@@ -306,7 +306,7 @@ static Buffer *finish_cut(Context *context, const Cut *cut, LayoutIterList digit
     fields.shape = LIST_OF(ExprList, shape);
     fields.layout = layout_with_shard(context, cut->layout, LIST_OF(LayoutIterList, shard));
 
-    if (!fields.data) {
+    if (fields.allocated_addr.count > 0) { // tensor memory
         const Expr *bits = fold_mul(context, distance, fold_integer(context, fields.dtype.bits));
         const Expr *columns =
             exact_quotient(context, bits, fold_integer(context, TENSOR_COLUMN_BITS));

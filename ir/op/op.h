@@ -4,7 +4,8 @@
 #ifndef IR_OP_OP_H
 #define IR_OP_OP_H
 
-#include "ir/machine.h"
+#include "ir/stmt.h"
+#include "ir/team.h"
 
 // The operations that some stage must tell from the rest.
 typedef enum {

@@ -1,6 +1,7 @@
 #include "parser/builtins/device_entry.h"
 
 #include "ir/fold.h"
+#include "ir/machine.h"
 #include "ir/op/op.h"
 #include "ir/rewrite.h"
 

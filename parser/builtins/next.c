@@ -1,6 +1,7 @@
 // The functions that the dialect after 0.27 has in the place of older ones, with other arguments.
 // Each builds what the older one would. Those that were only renamed are in spellings.c.
 #include "ir/fold.h"
+#include "ir/machine.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/signature.h"
 

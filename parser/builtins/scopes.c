@@ -1,4 +1,5 @@
 // What `with` can enter, apart from blocks: attributes, thread launches and hints.
+#include "ir/machine.h"
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/spellings.h"
 #include "parser/elaborate/signature.h"

@@ -104,6 +104,7 @@ DELIBERATE = [
     (r"\+ 8\)\.(un)?pack\(", r"irc makes"),
     (r"\.pack\(", r"cannot work out"),
     (r"T\.clz\(.*x4_", r"^irc"),
+    (r"%|mod\(", r"division by zero"),
     (r"^T\.(Break|Continue)\(", r"_loop\(\)"),
     # TVM does not check these arguments, or what a statement is.
     (r"^T\.(?!tile).*A\[0:2, 0:4\]|^T\.tile\.reduce_negate\(A", r"irc refuses"),
@@ -358,11 +359,14 @@ def complaint_about(text: str, expected: PrimFunc, reading: Reading) -> str | No
     if reading.printed == reading.rewritten or means(reading.printed, expected):
         return None
     try:
-        theirs = body_of(expected.script())
+        script = expected.script()
     except tvm.error.InternalError:
-        theirs = "what it cannot print"
-    ours = body_of(reading.printed)  # TVM cannot read all of its own text
-    return None if ours == theirs else f"irc makes {ours}\n    TVM makes {theirs}"
+        script = ""
+    # TVM cannot read all of its own text, and reads some of it as another program.
+    ours, theirs, reread = body_of(reading.printed), body_of(script), read_with_tvm(script)
+    if ours == theirs or (reread is not None and means(reading.printed, reread)):
+        return None
+    return f"irc makes {ours}\n    TVM makes {theirs or 'what it cannot print'}"
 
 
 def is_deliberate(statement: str, complaint: str) -> bool:

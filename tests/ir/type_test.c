@@ -7,6 +7,16 @@ static DType dtype_named(const char *name) {
     return dtype;
 }
 
+Test(dtype, has_a_name_in_script_only_if_tvm_does) {
+    static const char *const names[] = {"bool",   "uint8x64", "float16x2",  "bfloat16",
+                                        "boolx4", "int4",     "bfloat16x2", "int8x3"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        DType dtype;
+        cr_assert(dtype_parse(text_of(names[i]), &dtype));
+        cr_expect_eq(dtype_has_script_name(dtype), i < 4, "%s", names[i]);
+    }
+}
+
 Test(dtype, prints_as_it_is_read) {
     static const char *const names[] = {
         "bool",   "boolx4",        "int4",          "uint64",          "float16x8",      "bfloat16",
