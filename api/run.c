@@ -20,7 +20,8 @@ static const void *check(IrcContext *context, const void *argument) {
     Context *core = &context->core;
     if (!take_function(context, function))
         return NULL;
-    const Findings findings = check_function(core, function->function);
+    const CheckReport report = check_function(core, function->function);
+    const Findings findings = report.findings;
     library_forgive(context);
     for (size_t i = 0; i < findings.count; i++) {
         const Finding *finding = &findings.items[i];
@@ -28,7 +29,8 @@ static const void *check(IrcContext *context, const void *argument) {
             print_expr(core, &context->out, finding->subject);
         report_warning(core, finding->span, "%s%s", library_output(context), finding->message);
     }
-    return take_report(context, findings.count, "");
+    write_access_counts(&context->out, report.accesses, (Text){0});
+    return take_report(context, findings.count, library_output(context));
 }
 
 const IrcReport *irc_check(IrcContext *context, const IrcFunction *function) {

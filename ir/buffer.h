@@ -64,6 +64,10 @@ DType buffer_index_dtype(const Buffer *buffer);
 // That of the zero which elem_offset is by default: the same, but int64 at rank 0, as in TVM.
 DType buffer_offset_dtype(const Buffer *buffer);
 
+static inline bool buffer_has_own_layout(const Buffer *buffer) {
+    return buffer->layout && !buffer->default_layout;
+}
+
 static inline bool buffer_has_one_element(const Buffer *buffer) {
     return buffer->shape.count == 1 && expr_is_int(buffer->shape.items[0], 1);
 }

@@ -10,48 +10,48 @@
 #include "ir/support/checked.h"
 #include "ir/support/limits.h"
 
-void indexer_admit(Indexer *indexer, const Expr *operand) {
+void index_admit(IndexBuilder *builder, const Expr *operand) {
     if (operand->dtype.bits == 64 || (operand->kind == EXPR_INT && operand->integer > INT32_MAX))
-        indexer->dtype = INT64_DTYPE;
+        builder->dtype = INT64_DTYPE;
 }
 
 // An index is less than its extent, but nothing keeps an unsigned field within 31 bits.
-static void admit_field(Indexer *indexer, const Expr *field) {
-    indexer_admit(indexer, field);
+static void admit_field(IndexBuilder *builder, const Expr *field) {
+    index_admit(builder, field);
     if (field->kind != EXPR_INT && dtype_equal(field->dtype, UINT32_DTYPE))
-        indexer->dtype = INT64_DTYPE;
+        builder->dtype = INT64_DTYPE;
 }
 
-static void admit_layout(Indexer *indexer, const Layout *layout) {
+static void admit_layout(IndexBuilder *builder, const Layout *layout) {
     for (size_t i = 0; i < layout->shard.count; i++) {
-        admit_field(indexer, layout->shard.items[i].extent);
-        admit_field(indexer, layout->shard.items[i].stride);
+        admit_field(builder, layout->shard.items[i].extent);
+        admit_field(builder, layout->shard.items[i].stride);
     }
     for (size_t i = 0; i < layout->offset_count; i++)
-        admit_field(indexer, layout->offsets[i].value);
+        admit_field(builder, layout->offsets[i].value);
     const Swizzle *swizzle = &layout->swizzle;
     if (layout->swizzled && swizzle->per_element + swizzle->atom_len + swizzle->swizzle_len > 30)
-        indexer->dtype = INT64_DTYPE;
+        builder->dtype = INT64_DTYPE;
 }
 
-Indexer indexer_for(Context *context, Facts *facts, const Buffer *buffer) {
-    Indexer indexer = {context, facts, .dtype = INT32_DTYPE};
+IndexBuilder index_builder_for(Context *context, Facts *facts, const Buffer *buffer) {
+    IndexBuilder builder = {context, facts, .dtype = INT32_DTYPE};
     int64_t count = 1;
     for (size_t i = 0; i < buffer->shape.count; i++) {
         const Expr *extent = buffer->shape.items[i];
-        admit_field(&indexer, extent);
+        admit_field(&builder, extent);
         if (extent->kind == EXPR_INT && extent->integer > 0)
-            indexer.past_int64 |= __builtin_mul_overflow(count, extent->integer, &count);
+            builder.past_int64 |= __builtin_mul_overflow(count, extent->integer, &count);
     }
-    if (count > INT32_MAX || indexer.past_int64)
-        indexer.dtype = INT64_DTYPE;
+    if (count > INT32_MAX || builder.past_int64)
+        builder.dtype = INT64_DTYPE;
     for (size_t i = 0; i < buffer->strides.count; i++)
-        admit_field(&indexer, buffer->strides.items[i]);
+        admit_field(&builder, buffer->strides.items[i]);
     if (!expr_is_int(buffer->elem_offset, 0))
-        admit_field(&indexer, buffer->elem_offset);
+        admit_field(&builder, buffer->elem_offset);
     if (buffer->layout && !buffer->default_layout)
-        admit_layout(&indexer, buffer->layout);
-    return indexer;
+        admit_layout(&builder, buffer->layout);
+    return builder;
 }
 
 // The facts take an int32 for any integer. Here it also counts that it has only 32 bits.
@@ -111,8 +111,8 @@ static bool has_small_storage(const Buffer *view) {
     return owns && is_compact(root) && bits <= INT32_MAX * dtype_total_bits(view->dtype);
 }
 
-void indexer_cover(Indexer *indexer, const Buffer *buffer) {
-    Furthest furthest = {.facts = indexer->facts};
+void index_cover(IndexBuilder *builder, const Buffer *buffer) {
+    Furthest furthest = {.facts = builder->facts};
     int64_t count = 1;
     for (size_t axis = 0; axis < buffer->shape.count; axis++)
         count = checked_mul(count, measure(&furthest, buffer->shape.items[axis]));
@@ -132,25 +132,25 @@ void indexer_cover(Indexer *indexer, const Buffer *buffer) {
     if (furthest.is_symbolic || !has_small_storage(buffer))
         add_furthest(&furthest, NULL, buffer->elem_offset);
     if (furthest.is_symbolic && furthest.address > INT32_MAX)
-        indexer->dtype = INT64_DTYPE;
+        builder->dtype = INT64_DTYPE;
 }
 
-const Expr *index_number(Indexer *indexer, int64_t value) {
+const Expr *index_number(IndexBuilder *builder, int64_t value) {
     if (value != (int32_t)value)
-        indexer->dtype = INT64_DTYPE;
-    return expr_int(indexer->context, indexer->dtype, value);
+        builder->dtype = INT64_DTYPE;
+    return expr_int(builder->context, builder->dtype, value);
 }
 
 // A cast around 32-bit arithmetic would come too late, so simplify_as moves it to the leaves.
-static const Expr *converted(Indexer *indexer, const Expr *operand) {
-    const DType dtype = dtype_with_lanes(indexer->dtype, operand->dtype.lanes);
+static const Expr *converted(IndexBuilder *builder, const Expr *operand) {
+    const DType dtype = dtype_with_lanes(builder->dtype, operand->dtype.lanes);
     if (dtype_equal(operand->dtype, dtype))
         return operand;
     if (operand->kind == EXPR_INT)
-        return expr_int(indexer->context, dtype, operand->integer);
+        return expr_int(builder->context, dtype, operand->integer);
     if (dtype_wraps(operand->dtype))
-        return expr_cast(indexer->context, dtype, operand);
-    return simplify_as(indexer->facts, operand, dtype);
+        return expr_cast(builder->context, dtype, operand);
+    return simplify_as(builder->facts, operand, dtype);
 }
 
 static bool compute(ExprKind kind, int64_t left, int64_t right, int64_t *result) {
@@ -160,42 +160,42 @@ static bool compute(ExprKind kind, int64_t left, int64_t right, int64_t *result)
                             : !__builtin_sub_overflow(left, right, result);
 }
 
-const Expr *index_binary(Indexer *indexer, ExprKind kind, const Expr *left, const Expr *right) {
+const Expr *index_binary(IndexBuilder *builder, ExprKind kind, const Expr *left, const Expr *right) {
     if (expr_kind_is_ring(kind) && left->kind == EXPR_INT && right->kind == EXPR_INT) {
         int64_t result;
         const bool fits = compute(kind, left->integer, right->integer, &result);
-        indexer->past_int64 |= !fits;
-        return index_number(indexer, fits ? result : 1);
+        builder->past_int64 |= !fits;
+        return index_number(builder, fits ? result : 1);
     }
-    indexer_admit(indexer, left);
-    indexer_admit(indexer, right);
-    left = converted(indexer, left);
-    right = converted(indexer, right);
+    index_admit(builder, left);
+    index_admit(builder, right);
+    left = converted(builder, left);
+    right = converted(builder, right);
     if (expr_kind_is_division(kind) && expr_is_int(right, 0))
-        return index_number(indexer, 0); // of an empty buffer, which no access reaches
+        return index_number(builder, 0); // of an empty buffer, which no access reaches
 
     // The folder sees no constant in a broadcast.
     if (expr_is_int(right, kind == EXPR_MUL) && expr_kind_is_ring(kind))
         return left;
     if (expr_is_int(left, 0) && kind == EXPR_ADD)
         return right;
-    return fold_binary(indexer->context, kind, left, right);
+    return fold_binary(builder->context, kind, left, right);
 }
 
-const Expr *index_scaled_sum(Indexer *indexer, const Expr *left, const Expr *scale,
+const Expr *index_scaled_sum(IndexBuilder *builder, const Expr *left, const Expr *scale,
                              const Expr *addend) {
-    return index_binary(indexer, EXPR_ADD, index_binary(indexer, EXPR_MUL, left, scale), addend);
+    return index_binary(builder, EXPR_ADD, index_binary(builder, EXPR_MUL, left, scale), addend);
 }
 
-const Expr *index_finish(Indexer *indexer, const Expr *index) {
+const Expr *index_finish(IndexBuilder *builder, const Expr *index) {
     if (dtype_is_index(dtype_element(index->dtype))) {
-        indexer_admit(indexer, index);
-        index = converted(indexer, index);
+        index_admit(builder, index);
+        index = converted(builder, index);
     }
-    index = simplify(indexer->facts, index);
+    index = simplify(builder->facts, index);
     if (dtype_equal(dtype_element(index->dtype), INT32_DTYPE) &&
-        facts_may_overflow(indexer->facts, index))
-        return simplify_as(indexer->facts, index, INT64_DTYPE);
+        facts_may_overflow(builder->facts, index))
+        return simplify_as(builder->facts, index, INT64_DTYPE);
     return index;
 }
 
@@ -203,42 +203,42 @@ const Expr *index_finish(Indexer *indexer, const Expr *index) {
 // also finds the vectors that stay ramps, since it treats a lane as one more counter.
 
 // Of the axes from `first` up to `end`.
-static const Expr *row_major_number(Indexer *indexer, const Buffer *buffer, ExprList indices,
+static const Expr *row_major_number(IndexBuilder *builder, const Buffer *buffer, ExprList indices,
                                     size_t first, size_t end) {
-    const Expr *number = first < end ? indices.items[first] : index_number(indexer, 0);
+    const Expr *number = first < end ? indices.items[first] : index_number(builder, 0);
     for (size_t axis = first + 1; axis < end; axis++)
-        number = index_scaled_sum(indexer, number, buffer->shape.items[axis], indices.items[axis]);
+        number = index_scaled_sum(builder, number, buffer->shape.items[axis], indices.items[axis]);
     return number;
 }
 
-static const Expr *strided(Indexer *indexer, ExprList indices, ExprList strides) {
-    const Expr *address = index_number(indexer, 0);
+static const Expr *strided(IndexBuilder *builder, ExprList indices, ExprList strides) {
+    const Expr *address = index_number(builder, 0);
     for (size_t axis = 0; axis < indices.count; axis++) {
         const Expr *step =
-            index_binary(indexer, EXPR_MUL, indices.items[axis], strides.items[axis]);
-        address = index_binary(indexer, EXPR_ADD, address, step);
+            index_binary(builder, EXPR_MUL, indices.items[axis], strides.items[axis]);
+        address = index_binary(builder, EXPR_ADD, address, step);
     }
     return address;
 }
 
 // The slowest digit is whatever the others leave, so it needs no remainder.
-static const Expr *tiled(Indexer *indexer, const Layout *layout, const Expr *number) {
+static const Expr *tiled(IndexBuilder *builder, const Layout *layout, const Expr *number) {
     const size_t count = layout->shard.count;
-    const Expr **digits = ARENA_ARRAY(&indexer->context->arena, const Expr *, count);
-    const Expr **strides = ARENA_ARRAY(&indexer->context->arena, const Expr *, count);
-    const Expr *weight = index_number(indexer, 1);
+    const Expr **digits = ARENA_ARRAY(&builder->context->arena, const Expr *, count);
+    const Expr **strides = ARENA_ARRAY(&builder->context->arena, const Expr *, count);
+    const Expr *weight = index_number(builder, 1);
     for (size_t i = count; i-- > 0;) {
         const LayoutIter *iter = &layout->shard.items[i];
         strides[i] = iter->stride;
-        digits[i] = index_binary(indexer, EXPR_FLOOR_DIV, number, weight);
+        digits[i] = index_binary(builder, EXPR_FLOOR_DIV, number, weight);
         if (i > 0) {
-            digits[i] = index_binary(indexer, EXPR_FLOOR_MOD, digits[i], iter->extent);
-            weight = index_binary(indexer, EXPR_MUL, weight, iter->extent);
+            digits[i] = index_binary(builder, EXPR_FLOOR_MOD, digits[i], iter->extent);
+            weight = index_binary(builder, EXPR_MUL, weight, iter->extent);
         }
     }
-    const Expr *address = strided(indexer, (ExprList){digits, count}, (ExprList){strides, count});
+    const Expr *address = strided(builder, (ExprList){digits, count}, (ExprList){strides, count});
     for (size_t i = 0; i < layout->offset_count; i++)
-        address = index_binary(indexer, EXPR_ADD, address, layout->offsets[i].value);
+        address = index_binary(builder, EXPR_ADD, address, layout->offsets[i].value);
     return address;
 }
 
@@ -250,72 +250,72 @@ static size_t count_divisions(const Expr *expr) {
     return count;
 }
 
-static const Expr *with_number(Indexer *indexer, ExprKind kind, const Expr *left, int64_t right) {
-    return index_binary(indexer, kind, left, index_number(indexer, right));
+static const Expr *with_number(IndexBuilder *builder, ExprKind kind, const Expr *left, int64_t right) {
+    return index_binary(builder, kind, left, index_number(builder, right));
 }
 
 // The quotient or remainder of a division by 2 ** bits.
-static const Expr *split_at(Indexer *indexer, ExprKind kind, const Expr *value, int bits) {
-    return simplify(indexer->facts, with_number(indexer, kind, value, INT64_C(1) << bits));
+static const Expr *split_at(IndexBuilder *builder, ExprKind kind, const Expr *value, int bits) {
+    return simplify(builder->facts, with_number(builder, kind, value, INT64_C(1) << bits));
 }
 
 // A swizzle takes a field of the address, and flips another field by it. The address is split
 // where its terms allow that for nothing, and is otherwise shifted, so no division is ever added.
-static const Expr *flipped(Indexer *indexer, Swizzle swizzle, const Expr *address) {
+static const Expr *flipped(IndexBuilder *builder, Swizzle swizzle, const Expr *address) {
     const int from = swizzle.per_element + (swizzle.inner ? swizzle.atom_len : 0);
     const int to = swizzle.per_element + (swizzle.inner ? 0 : swizzle.atom_len);
     const size_t divisions = count_divisions(address);
 
-    const Expr *key = split_at(indexer, EXPR_FLOOR_DIV, address, from);
+    const Expr *key = split_at(builder, EXPR_FLOOR_DIV, address, from);
     if (count_divisions(key) > divisions)
-        key = with_number(indexer, EXPR_SHIFT_RIGHT, address, from);
-    key = with_number(indexer, EXPR_BIT_AND, key, (INT64_C(1) << swizzle.swizzle_len) - 1);
-    key = with_number(indexer, EXPR_SHIFT_LEFT, key, to);
+        key = with_number(builder, EXPR_SHIFT_RIGHT, address, from);
+    key = with_number(builder, EXPR_BIT_AND, key, (INT64_C(1) << swizzle.swizzle_len) - 1);
+    key = with_number(builder, EXPR_SHIFT_LEFT, key, to);
 
     const int end = to + swizzle.swizzle_len;
-    const Expr *high = split_at(indexer, EXPR_FLOOR_DIV, address, end);
-    const Expr *low = split_at(indexer, EXPR_FLOOR_MOD, address, end);
+    const Expr *high = split_at(builder, EXPR_FLOOR_DIV, address, end);
+    const Expr *low = split_at(builder, EXPR_FLOOR_MOD, address, end);
     if (count_divisions(high) + count_divisions(low) > divisions)
-        return index_binary(indexer, EXPR_BIT_XOR, address, key);
-    return index_scaled_sum(indexer, high, index_number(indexer, INT64_C(1) << end),
-                            index_binary(indexer, EXPR_BIT_XOR, low, key));
+        return index_binary(builder, EXPR_BIT_XOR, address, key);
+    return index_scaled_sum(builder, high, index_number(builder, INT64_C(1) << end),
+                            index_binary(builder, EXPR_BIT_XOR, low, key));
 }
 
 // A run of 2 ** per_element elements moves as one, so a ramp within it needs only its base moved.
-static const Expr *swizzled(Indexer *indexer, Swizzle swizzle, const Expr *address) {
-    address = simplify(indexer->facts, address);
+static const Expr *swizzled(IndexBuilder *builder, Swizzle swizzle, const Expr *address) {
+    address = simplify(builder->facts, address);
     if (address->kind != EXPR_RAMP ||
-        split_at(indexer, EXPR_FLOOR_DIV, address, swizzle.per_element)->kind != EXPR_BROADCAST)
-        return flipped(indexer, swizzle, address);
-    return expr_ramp(indexer->context, flipped(indexer, swizzle, address->ramp.base),
+        split_at(builder, EXPR_FLOOR_DIV, address, swizzle.per_element)->kind != EXPR_BROADCAST)
+        return flipped(builder, swizzle, address);
+    return expr_ramp(builder->context, flipped(builder, swizzle, address->ramp.base),
                      address->ramp.stride, address->dtype.lanes);
 }
 
-static const Expr *through_layout(Indexer *indexer, const Buffer *buffer, ExprList indices) {
+static const Expr *through_layout(IndexBuilder *builder, const Buffer *buffer, ExprList indices) {
     const Layout *layout = buffer->layout;
-    const Expr *number = row_major_number(indexer, buffer, indices, 0, indices.count);
-    const Expr *address = tiled(indexer, layout, simplify(indexer->facts, number));
+    const Expr *number = row_major_number(builder, buffer, indices, 0, indices.count);
+    const Expr *address = tiled(builder, layout, simplify(builder->facts, number));
     const bool stirs = layout->swizzled && layout->swizzle.swizzle_len > 0;
-    return stirs ? swizzled(indexer, layout->swizzle, address) : address;
+    return stirs ? swizzled(builder, layout->swizzle, address) : address;
 }
 
 // With buffer_type="auto", an axis whose extent is 1 ignores its index.
-static ExprList broadcast_indices(Indexer *indexer, const Buffer *buffer, ExprList indices) {
-    Context *context = indexer->context;
+static ExprList broadcast_indices(IndexBuilder *builder, const Buffer *buffer, ExprList indices) {
+    Context *context = builder->context;
     const Expr **items = ARENA_ARRAY(&context->arena, const Expr *, indices.count);
     for (size_t axis = 0; axis < indices.count; axis++) {
-        const Expr *one = index_number(indexer, 1), *zero = index_number(indexer, 0);
+        const Expr *one = index_number(builder, 1), *zero = index_number(builder, 0);
         const Expr *is_single = fold_binary(context, EXPR_EQ, buffer->shape.items[axis], one);
         const Expr *weight = expr_choice(context, EXPR_SELECT, is_single, zero, one);
-        items[axis] = index_binary(indexer, EXPR_MUL, indices.items[axis], weight);
+        items[axis] = index_binary(builder, EXPR_MUL, indices.items[axis], weight);
     }
     return (ExprList){items, indices.count};
 }
 
-static ExprList admit_indices(Indexer *indexer, const Buffer *buffer, ExprList indices) {
+static ExprList admit_indices(IndexBuilder *builder, const Buffer *buffer, ExprList indices) {
     for (size_t axis = 0; axis < indices.count; axis++)
-        indexer_admit(indexer, indices.items[axis]);
-    return buffer->broadcasts ? broadcast_indices(indexer, buffer, indices) : indices;
+        index_admit(builder, indices.items[axis]);
+    return buffer->broadcasts ? broadcast_indices(builder, buffer, indices) : indices;
 }
 
 static const Expr *with_lanes_of(Context *context, const Expr *address, ExprList indices) {
@@ -324,48 +324,48 @@ static const Expr *with_lanes_of(Context *context, const Expr *address, ExprList
 }
 
 // Strides and layouts may repeat an index or drop it, and a call in one must still run just once.
-static const Expr *with_index_bound(Indexer indexer, const Buffer *buffer, ExprList indices,
+static const Expr *with_index_bound(IndexBuilder builder, const Buffer *buffer, ExprList indices,
                                     size_t axis) {
-    Context *context = indexer.context;
+    Context *context = builder.context;
     const Expr *value = indices.items[axis];
     if (dtype_is_unknown(value->dtype))
-        value = expr_cast(context, indexer.dtype, value);
+        value = expr_cast(context, builder.dtype, value);
     const Var *var = var_new(context, TEXT("index"), type_of_dtype(value->dtype));
     const Expr **items = arena_copy(&context->arena, indices.items, indices.count * sizeof *items);
     items[axis] = expr_var(context, var);
     return expr_let(context, var, value,
-                    element_address(indexer, buffer, (ExprList){items, indices.count}));
+                    element_address(builder, buffer, (ExprList){items, indices.count}));
 }
 
-const Expr *element_address(Indexer indexer, const Buffer *buffer, ExprList indices) {
+const Expr *element_address(IndexBuilder builder, const Buffer *buffer, ExprList indices) {
     const bool is_row_major = !has_own_layout(buffer) && buffer->strides.count == 0;
     for (size_t axis = 0; axis < indices.count && !is_row_major; axis++)
         if (indices.items[axis]->has_effect)
-            return with_index_bound(indexer, buffer, indices, axis);
+            return with_index_bound(builder, buffer, indices, axis);
 
-    indices = admit_indices(&indexer, buffer, indices);
+    indices = admit_indices(&builder, buffer, indices);
     const Expr *address = is_row_major
-                              ? row_major_number(&indexer, buffer, indices, 0, indices.count)
-                          : has_own_layout(buffer) ? through_layout(&indexer, buffer, indices)
-                                                   : strided(&indexer, indices, buffer->strides);
+                              ? row_major_number(&builder, buffer, indices, 0, indices.count)
+                          : has_own_layout(buffer) ? through_layout(&builder, buffer, indices)
+                                                   : strided(&builder, indices, buffer->strides);
     if (!expr_is_int(buffer->elem_offset, 0))
-        address = index_binary(&indexer, EXPR_ADD, address, buffer->elem_offset);
-    return with_lanes_of(indexer.context, index_finish(&indexer, address), indices);
+        address = index_binary(&builder, EXPR_ADD, address, buffer->elem_offset);
+    return with_lanes_of(builder.context, index_finish(&builder, address), indices);
 }
 
-ExprList flat_indices(Indexer indexer, const Buffer *buffer, ExprList indices) {
+ExprList flat_indices(IndexBuilder builder, const Buffer *buffer, ExprList indices) {
     if (!buffer->axis_separators)
-        return EXPR_LIST_OF(indexer.context, element_address(indexer, buffer, indices));
-    indices = admit_indices(&indexer, buffer, indices);
+        return EXPR_LIST_OF(builder.context, element_address(builder, buffer, indices));
+    indices = admit_indices(&builder, buffer, indices);
     const Expr *numbers[LIMIT_RANK];
     size_t count = 0;
     for (size_t first = 0, end = 1; first < indices.count; first = end++) {
         while (end < indices.count && !starts_group(buffer, end))
             end++;
-        Indexer own = indexer;
+        IndexBuilder own = builder;
         numbers[count++] = index_finish(&own, row_major_number(&own, buffer, indices, first, end));
     }
-    return expr_list_copy(indexer.context, numbers, count);
+    return expr_list_copy(builder.context, numbers, count);
 }
 
 // The extent of a flat buffer. The customary one is the number of elements or, with strides, the
@@ -374,53 +374,53 @@ ExprList flat_indices(Indexer indexer, const Buffer *buffer, ExprList indices) {
 
 // The addresses that a buffer reaches.
 typedef struct {
-    Indexer *indexer;
+    IndexBuilder *builder;
     const Expr *lowest, *highest;
     bool may_be_empty;
-} Reach;
+} AddressRange;
 
-static const Expr *product(Indexer *indexer, ExprList factors) {
-    const Expr *result = index_number(indexer, 1);
+static const Expr *product(IndexBuilder *builder, ExprList factors) {
+    const Expr *result = index_number(builder, 1);
     for (size_t i = 0; i < factors.count; i++)
-        result = index_binary(indexer, EXPR_MUL, result, factors.items[i]);
+        result = index_binary(builder, EXPR_MUL, result, factors.items[i]);
     return result;
 }
 
-static const Expr *plus(Indexer *indexer, const Expr *value, int64_t addend) {
-    return index_binary(indexer, addend < 0 ? EXPR_SUB : EXPR_ADD, value,
-                        index_number(indexer, addend < 0 ? -addend : addend));
+static const Expr *plus(IndexBuilder *builder, const Expr *value, int64_t addend) {
+    return index_binary(builder, addend < 0 ? EXPR_SUB : EXPR_ADD, value,
+                        index_number(builder, addend < 0 ? -addend : addend));
 }
 
 // A stride about which nothing is known is the caller's, and is taken not to be negative.
-static void add_digit(Reach *reach, const Expr *extent, const Expr *stride) {
-    Indexer *indexer = reach->indexer;
-    const Bounds sign = facts_bounds(indexer->facts, stride);
+static void add_digit(AddressRange *reach, const Expr *extent, const Expr *stride) {
+    IndexBuilder *builder = reach->builder;
+    const Bounds sign = facts_bounds(builder->facts, stride);
     if (sign.min < 0 && sign.max > 0 && sign.min != INT64_MIN)
-        stride = index_binary(indexer, EXPR_MAX, stride, index_number(indexer, 0));
+        stride = index_binary(builder, EXPR_MAX, stride, index_number(builder, 0));
     const Expr **end = sign.max <= 0 ? &reach->lowest : &reach->highest;
-    const Expr *step = index_binary(indexer, EXPR_MUL, plus(indexer, extent, -1), stride);
-    *end = index_binary(indexer, EXPR_ADD, *end, step);
-    reach->may_be_empty |= facts_bounds(indexer->facts, extent).min < 1;
+    const Expr *step = index_binary(builder, EXPR_MUL, plus(builder, extent, -1), stride);
+    *end = index_binary(builder, EXPR_ADD, *end, step);
+    reach->may_be_empty |= facts_bounds(builder->facts, extent).min < 1;
 }
 
 // An offset that moves with a loop counts at its furthest, which keeps the extent a constant.
-static void add_offset(Reach *reach, const Expr *offset) {
-    Indexer *indexer = reach->indexer;
-    const int64_t most = facts_bounds(indexer->facts, offset).max;
-    reach->lowest = index_binary(indexer, EXPR_ADD, reach->lowest, offset);
-    reach->highest = index_binary(indexer, EXPR_ADD, reach->highest,
-                                  most == INT64_MAX ? offset : index_number(indexer, most));
+static void add_offset(AddressRange *reach, const Expr *offset) {
+    IndexBuilder *builder = reach->builder;
+    const int64_t most = facts_bounds(builder->facts, offset).max;
+    reach->lowest = index_binary(builder, EXPR_ADD, reach->lowest, offset);
+    reach->highest = index_binary(builder, EXPR_ADD, reach->highest,
+                                  most == INT64_MAX ? offset : index_number(builder, most));
 }
 
 // A layout may have room for more elements than there are. `left` is how many values the digit
 // and the slower ones take together, or 0 if that is not known.
-static void add_shard(Reach *reach, LayoutIterList shard, const Expr *count) {
+static void add_shard(AddressRange *reach, LayoutIterList shard, const Expr *count) {
     int64_t left = count->kind == EXPR_INT ? count->integer : 0;
     for (size_t i = shard.count; i-- > 0;) {
         const Expr *extent = shard.items[i].extent;
         const int64_t size = extent->kind == EXPR_INT ? extent->integer : 0;
         if (left > 0 && (left < size || i == 0))
-            extent = index_number(reach->indexer, left);
+            extent = index_number(reach->builder, left);
         else if (i == 0 && size > 0 && count->kind != EXPR_INT && shard.count == 1)
             extent = count;
         left = left > 0 && size > 0 ? (left - 1) / size + 1 : 0;
@@ -430,20 +430,20 @@ static void add_shard(Reach *reach, LayoutIterList shard, const Expr *count) {
 }
 
 // A swizzle moves an address only within an aligned block, and not at all while its key is 0.
-static void add_swizzle(Reach *reach, Swizzle swizzle) {
-    Indexer *indexer = reach->indexer;
+static void add_swizzle(AddressRange *reach, Swizzle swizzle) {
+    IndexBuilder *builder = reach->builder;
     const int key = swizzle.per_element + (swizzle.inner ? swizzle.atom_len : 0);
-    if (swizzle.swizzle_len == 0 || facts_bounds(indexer->facts, reach->highest).max < INT64_C(1)
+    if (swizzle.swizzle_len == 0 || facts_bounds(builder->facts, reach->highest).max < INT64_C(1)
                                                                                            << key)
         return;
     const int bits =
         swizzle.per_element + swizzle.swizzle_len + (swizzle.inner ? 0 : swizzle.atom_len);
-    const Expr *block = index_number(indexer, INT64_C(1) << bits);
-    const Expr *last_block = index_binary(indexer, EXPR_FLOOR_DIV, reach->highest, block);
-    reach->highest = index_scaled_sum(indexer, last_block, block, plus(indexer, block, -1));
+    const Expr *block = index_number(builder, INT64_C(1) << bits);
+    const Expr *last_block = index_binary(builder, EXPR_FLOOR_DIV, reach->highest, block);
+    reach->highest = index_scaled_sum(builder, last_block, block, plus(builder, block, -1));
 }
 
-static void add_layout(Reach *reach, const Layout *layout, const Expr *count) {
+static void add_layout(AddressRange *reach, const Layout *layout, const Expr *count) {
     add_shard(reach, layout->shard, count);
     for (size_t i = 0; i < layout->replica.count; i++)
         if (text_equal(layout->replica.items[i].axis, MEMORY_AXIS))
@@ -456,83 +456,83 @@ static void add_layout(Reach *reach, const Layout *layout, const Expr *count) {
 }
 
 // One more than the highest address.
-static const Expr *span_of(Indexer *indexer, const Buffer *buffer, const Expr *count) {
-    const Expr *zero = index_number(indexer, 0);
-    Reach reach = {indexer, zero, zero, .may_be_empty = false};
+static const Expr *span_of(IndexBuilder *builder, const Buffer *buffer, const Expr *count) {
+    const Expr *zero = index_number(builder, 0);
+    AddressRange reach = {builder, zero, zero, .may_be_empty = false};
     if (has_own_layout(buffer))
         add_layout(&reach, buffer->layout, count);
     else if (buffer->strides.count == 0)
-        reach.highest = plus(indexer, count, -1);
+        reach.highest = plus(builder, count, -1);
     else
         for (size_t axis = 0; axis < buffer->shape.count; axis++)
             add_digit(&reach, buffer->shape.items[axis], buffer->strides.items[axis]);
     add_offset(&reach, buffer->elem_offset);
 
-    const int64_t lowest = facts_bounds(indexer->facts, reach.lowest).max;
+    const int64_t lowest = facts_bounds(builder->facts, reach.lowest).max;
     if (lowest < 0)
-        report_error(indexer->context, buffer->span,
+        report_error(builder->context, buffer->span,
                      "'%.*s' has an element at the address %" PRId64
                      ", before the start of its data",
                      TEXT_ARGS(buffer->name), lowest);
-    const Expr *span = plus(indexer, reach.highest, 1);
-    return reach.may_be_empty ? index_binary(indexer, EXPR_MAX, span, zero) : span;
+    const Expr *span = plus(builder, reach.highest, 1);
+    return reach.may_be_empty ? index_binary(builder, EXPR_MAX, span, zero) : span;
 }
 
 // A swizzle over a single digit is a pattern, which repeats for as long as the buffer lasts.
-static void check_layout_size(Indexer indexer, const Buffer *buffer, const Expr *count) {
+static void check_layout_size(IndexBuilder builder, const Buffer *buffer, const Expr *count) {
     const LayoutIterList shard = buffer->layout->shard;
     if (buffer->layout->swizzled && shard.count == 1)
         return;
-    const Expr *size = index_number(&indexer, 1);
+    const Expr *size = index_number(&builder, 1);
     for (size_t i = 0; i < shard.count; i++)
-        size = index_binary(&indexer, EXPR_MUL, size, shard.items[i].extent);
-    if (indexer.past_int64 || !facts_compare(indexer.facts, size, EXPR_LE, count) ||
-        facts_compare(indexer.facts, size, EXPR_EQ, count))
+        size = index_binary(&builder, EXPR_MUL, size, shard.items[i].extent);
+    if (builder.past_int64 || !facts_compare(builder.facts, size, EXPR_LE, count) ||
+        facts_compare(builder.facts, size, EXPR_EQ, count))
         return;
     if (size->kind == EXPR_INT && count->kind == EXPR_INT)
-        report_error(indexer.context, buffer->span,
+        report_error(builder.context, buffer->span,
                      "the layout of '%.*s' places %" PRId64 " elements, but its shape has %" PRId64,
                      TEXT_ARGS(buffer->name), size->integer, count->integer);
     else
-        report_error(indexer.context, buffer->span,
+        report_error(builder.context, buffer->span,
                      "the layout of '%.*s' places fewer elements than its shape has",
                      TEXT_ARGS(buffer->name));
 }
 
-static const Expr *flat_extent(Indexer *indexer, const Buffer *buffer) {
-    const Expr *count = product(indexer, buffer->shape);
+static const Expr *flat_extent(IndexBuilder *builder, const Buffer *buffer) {
+    const Expr *count = product(builder, buffer->shape);
     if (is_compact(buffer) || expr_is_int(count, 0))
         return count;
     if (has_own_layout(buffer))
-        check_layout_size(*indexer, buffer, count);
-    const Expr *span = span_of(indexer, buffer, count);
+        check_layout_size(*builder, buffer, count);
+    const Expr *span = span_of(builder, buffer, count);
     if (has_own_layout(buffer) && layout_has_threads(buffer->layout))
         return span; // of what one thread holds
 
-    Indexer trial = *indexer;
+    IndexBuilder trial = *builder;
     const Expr *customary =
         buffer->strides.count == 0
             ? count
             : index_binary(&trial, EXPR_MUL, buffer->strides.items[0], buffer->shape.items[0]);
     const bool covers =
-        !trial.past_int64 && facts_compare(indexer->facts, customary, EXPR_GE, span);
+        !trial.past_int64 && facts_compare(builder->facts, customary, EXPR_GE, span);
     return covers ? customary : span;
 }
 
-ExprList flat_shape(Indexer indexer, const Buffer *buffer) {
-    Context *context = indexer.context;
-    Facts *facts = indexer.facts;
+ExprList flat_shape(IndexBuilder builder, const Buffer *buffer) {
+    Context *context = builder.context;
+    Facts *facts = builder.facts;
     const FactsMark mark = facts_mark(facts);
     facts_add_buffer(facts, buffer);
     const ExprList shape = buffer->shape;
     const Expr *extents[LIMIT_RANK];
     size_t count = 0;
     if (!buffer->axis_separators)
-        extents[count++] = flat_extent(&indexer, buffer);
+        extents[count++] = flat_extent(&builder, buffer);
     for (size_t first = 0, end = 1; buffer->axis_separators && first < shape.count; first = end++) {
         while (end < shape.count && !starts_group(buffer, end))
             end++;
-        extents[count++] = product(&indexer, (ExprList){shape.items + first, end - first});
+        extents[count++] = product(&builder, (ExprList){shape.items + first, end - first});
     }
 
     if (buffer->axis_separators && !is_compact(buffer))
@@ -540,12 +540,12 @@ ExprList flat_shape(Indexer indexer, const Buffer *buffer) {
                      "'%.*s' has axis_separators, so it cannot also have strides, a layout or an "
                      "offset: they count in one flat memory",
                      TEXT_ARGS(buffer->name));
-    if (indexer.past_int64)
+    if (builder.past_int64)
         report_error(context, buffer->span, "the size of '%.*s' does not fit in int64",
                      TEXT_ARGS(buffer->name));
     for (size_t i = 0; i < count; i++) {
         const bool is_negative = extents[i]->kind == EXPR_INT && extents[i]->integer < 0;
-        extents[i] = index_finish(&indexer, is_negative ? index_number(&indexer, 0) : extents[i]);
+        extents[i] = index_finish(&builder, is_negative ? index_number(&builder, 0) : extents[i]);
     }
     facts_restore(facts, mark);
     return expr_list_copy(context, extents, count);

@@ -13,31 +13,31 @@ typedef struct {
     Facts *facts;
     DType dtype;
     bool past_int64; // some constant was
-} Indexer;
+} IndexBuilder;
 
 // One whose dtype holds the fields of the buffer, and the product of its constant extents.
-Indexer indexer_for(Context *context, Facts *facts, const Buffer *buffer);
+IndexBuilder index_builder_for(Context *context, Facts *facts, const Buffer *buffer);
 
 // Widens the dtype unless the facts prove that every address of the buffer fits in int32.
-void indexer_cover(Indexer *indexer, const Buffer *buffer);
+void index_cover(IndexBuilder *builder, const Buffer *buffer);
 
 // The largest magnitude of a size, given that every variable in it fits in its own dtype.
 int64_t largest_value(Facts *facts, const Expr *size);
 
 // Widens the dtype if this operand has 64 bits.
-void indexer_admit(Indexer *indexer, const Expr *operand);
+void index_admit(IndexBuilder *builder, const Expr *operand);
 
-const Expr *index_number(Indexer *indexer, int64_t value);
+const Expr *index_number(IndexBuilder *builder, int64_t value);
 
 // Either operand may be of any integer dtype, and either may be a vector.
-const Expr *index_binary(Indexer *indexer, ExprKind kind, const Expr *left, const Expr *right);
+const Expr *index_binary(IndexBuilder *builder, ExprKind kind, const Expr *left, const Expr *right);
 
 // left * scale + addend
-const Expr *index_scaled_sum(Indexer *indexer, const Expr *left, const Expr *scale,
+const Expr *index_scaled_sum(IndexBuilder *builder, const Expr *left, const Expr *scale,
                              const Expr *addend);
 
 // Simplifies, and widens the result if it needs that.
-const Expr *index_finish(Indexer *indexer, const Expr *index);
+const Expr *index_finish(IndexBuilder *builder, const Expr *index);
 
 static inline bool has_own_layout(const Buffer *buffer) {
     return buffer->layout && !buffer->default_layout;
@@ -54,15 +54,15 @@ static inline bool starts_group(const Buffer *buffer, size_t axis) {
     return axis == 0 || (buffer->axis_separators >> axis & 1);
 }
 
-// The indexer comes from indexer_for, and the layout names no axis but memory.
+// The builder comes from index_builder_for, and the layout names no axis but memory.
 
 // In elements from the data pointer, whatever the axis separators.
-const Expr *element_address(Indexer indexer, const Buffer *buffer, ExprList indices);
+const Expr *element_address(IndexBuilder builder, const Buffer *buffer, ExprList indices);
 
 // One index for each group of axes.
-ExprList flat_indices(Indexer indexer, const Buffer *buffer, ExprList indices);
+ExprList flat_indices(IndexBuilder builder, const Buffer *buffer, ExprList indices);
 
 // One extent for each group of axes, which covers every address. Reports a buffer that has none.
-ExprList flat_shape(Indexer indexer, const Buffer *buffer);
+ExprList flat_shape(IndexBuilder builder, const Buffer *buffer);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const Buffer *geometry; // the old buffer, with fields that can be copied into any index
     const Buffer *flat;
-    Indexer indexer;
+    IndexBuilder builder;
     StmtVector prelude; // binds the fields that could not be copied
 } Twin;
 
@@ -76,12 +76,12 @@ static const Expr *refuse_effect(Rewriter *rewriter, const Expr *field) {
     return field;
 }
 
-static const Buffer *flat_buffer(Indexer indexer, const Buffer *geometry) {
-    Context *context = indexer.context;
+static const Buffer *flat_buffer(IndexBuilder builder, const Buffer *geometry) {
+    Context *context = builder.context;
     Buffer flat = {.name = geometry->name,
                    .origin = geometry->origin,
                    .dtype = geometry->dtype,
-                   .shape = flat_shape(indexer, geometry),
+                   .shape = flat_shape(builder, geometry),
                    .data = geometry->data,
                    .scope = geometry->scope,
                    .alignment = geometry->alignment,
@@ -109,13 +109,13 @@ static Twin *make_twin(Flattener *flattener, const Buffer *buffer) {
         twin->geometry = buffer_new(context, &alias);
     }
     twin->geometry = with_fields_pinned(context, twin->geometry, &twin->prelude);
-    twin->indexer = indexer_for(context, rewriter->facts, twin->geometry);
+    twin->builder = index_builder_for(context, rewriter->facts, twin->geometry);
     if (!flattener->promises_int32)
-        indexer_cover(&twin->indexer, twin->geometry);
+        index_cover(&twin->builder, twin->geometry);
     twin->flat =
-        is_flat(twin->geometry) ? twin->geometry : flat_buffer(twin->indexer, twin->geometry);
+        is_flat(twin->geometry) ? twin->geometry : flat_buffer(twin->builder, twin->geometry);
     for (size_t axis = 0; axis < twin->flat->shape.count; axis++)
-        indexer_admit(&twin->indexer, twin->flat->shape.items[axis]);
+        index_admit(&twin->builder, twin->flat->shape.items[axis]);
     pointer_map_put(&context->arena, &flattener->twins, buffer, twin);
     return twin;
 }
@@ -160,11 +160,11 @@ static bool can_be_indexed(Context *context, const Buffer *buffer) {
 static const Expr *flat_load(Flattener *flattener, const Twin *twin, ExprList indices,
                              const Expr *predicate) {
     Context *context = flattener->rewriter.context;
-    Indexer indexer = twin->indexer;
-    indexer.facts = flattener->rewriter.facts;
+    IndexBuilder builder = twin->builder;
+    builder.facts = flattener->rewriter.facts;
     if (!can_be_indexed(context, twin->geometry))
         return expr_invalid(context);
-    return expr_load(context, twin->flat, flat_indices(indexer, twin->geometry, indices),
+    return expr_load(context, twin->flat, flat_indices(builder, twin->geometry, indices),
                      predicate);
 }
 
@@ -217,11 +217,11 @@ static const Expr *offset_within(Flattener *flattener, const Twin *twin, const E
     Rewriter *rewriter = &flattener->rewriter;
     Buffer geometry = *twin->geometry;
     geometry.elem_offset = fold_integer(rewriter->context, 0);
-    Indexer indexer = twin->indexer;
-    indexer.facts = rewriter->facts;
+    IndexBuilder builder = twin->builder;
+    builder.facts = rewriter->facts;
     if (!can_be_indexed(rewriter->context, &geometry))
         return expr_invalid(rewriter->context);
-    return element_address(indexer, &geometry, rewrite_exprs(rewriter, load->access.indices));
+    return element_address(builder, &geometry, rewrite_exprs(rewriter, load->access.indices));
 }
 
 static const Expr *flatten_call(Flattener *flattener, const Expr *call) {
@@ -265,8 +265,12 @@ static const Expr *flatten_expr(Rewriter *rewriter, const Expr *expr) {
     // An alias must not get an alias in its turn when the result is lowered again.
     const bool aliases_parameter = expr->kind == EXPR_DATA && expr == flattener->declared_data &&
                                    expr->buffer->origin == BUFFER_PARAMETER;
-    return aliases_parameter ? rewrite_expr(&flattener->signature, expr)
-                             : rewrite_expr_parts(rewriter, expr);
+    if (aliases_parameter)
+        return rewrite_expr(&flattener->signature, expr);
+
+    // T.buffer_offset may have become a constant.
+    return dtype_is_index(expr->dtype) ? rewrite_and_fold(rewriter, expr)
+                                       : rewrite_expr_parts(rewriter, expr);
 }
 
 // A region of a flat buffer would be too coarse to be of use, so it is the whole of it.

@@ -54,21 +54,21 @@ const char *index_map_read(Context *context, const Expr *lambda, IndexMap *map) 
 }
 
 // Even constants are made anew, since those of the map have spans in another text.
-static const Expr *applied(Indexer *indexer, const IndexMap *map, const Expr *expr,
+static const Expr *applied(IndexBuilder *builder, const IndexMap *map, const Expr *expr,
                            ExprList indices) {
     if (expr->kind == EXPR_INT)
-        return index_number(indexer, expr->integer);
+        return index_number(builder, expr->integer);
     if (expr->kind == EXPR_VAR)
         return indices.items[position_of(map, expr->var)];
     if (expr->kind == EXPR_CAST)
-        return applied(indexer, map, expr->operand, indices);
-    const Expr *left = applied(indexer, map, expr->binary.left, indices);
-    return index_binary(indexer, expr->kind, left,
-                        applied(indexer, map, expr->binary.right, indices));
+        return applied(builder, map, expr->operand, indices);
+    const Expr *left = applied(builder, map, expr->binary.left, indices);
+    return index_binary(builder, expr->kind, left,
+                        applied(builder, map, expr->binary.right, indices));
 }
 
-const Expr *index_map_apply(Indexer *indexer, const IndexMap *map, size_t axis, ExprList indices) {
-    return applied(indexer, map, map->results.items[axis], indices);
+const Expr *index_map_apply(IndexBuilder *builder, const IndexMap *map, size_t axis, ExprList indices) {
+    return applied(builder, map, map->results.items[axis], indices);
 }
 
 MapImage index_map_image(Context *context, const IndexMap *map, ExprList shape) {
@@ -81,10 +81,10 @@ MapImage index_map_image(Context *context, const IndexMap *map, ExprList shape) 
         indices[axis] = expr_var(context, var);
     }
     const ExprList list = {indices, shape.count};
-    Indexer indexer = {context, facts, .dtype = INT64_DTYPE};
+    IndexBuilder builder = {context, facts, .dtype = INT64_DTYPE};
     const Expr **results = ARENA_ARRAY(&context->arena, const Expr *, map->results.count);
     for (size_t axis = 0; axis < map->results.count; axis++)
-        results[axis] = index_map_apply(&indexer, map, axis, list);
+        results[axis] = index_map_apply(&builder, map, axis, list);
     return (MapImage){context, facts, map, shape, list, {results, map->results.count}};
 }
 

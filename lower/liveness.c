@@ -19,15 +19,15 @@
 typedef struct {
     TextMap pools;    // by scope
     const Stmt *stmt; // of its body, the one that the walk is in
-} Territory;
+} PoolOwner;
 
 typedef struct {
     Tensor tensor;
     Pool *pool;
     const char *obstacle;            // why it keeps its own storage, or NULL
     size_t loop_depth, thread_depth; // at the definition
-    const Lifetime *home;            // the body that defines it
-    const Lifetime *last_loop;       // the last that it must outlive, or NULL
+    const LiveRange *home;            // the body that defines it
+    const LiveRange *last_loop;       // the last that it must outlive, or NULL
     int64_t alignment;               // that it asks for
     bool is_used, escapes, is_shared;
 } Usage;
@@ -36,9 +36,9 @@ typedef struct {
     Visitor visitor;
     Arena *arena;
     size_t clock;
-    Territory *territory;
-    const Lifetime *body;
-    VECTOR(Lifetime *) loops; // that are open, the outermost first
+    PoolOwner *territory;
+    const LiveRange *body;
+    VECTOR(LiveRange *) loops; // that are open, the outermost first
     size_t thread_depth;
     PointerMap usages; // from a buffer, or a view of it, to its Usage
     VECTOR(Usage *) all;
@@ -109,7 +109,7 @@ static const char *obstacle_of(const Stmt *definition) {
 }
 
 static Pool *pool_for(Analysis *analysis, Text scope) {
-    Territory *territory = analysis->territory;
+    PoolOwner *territory = analysis->territory;
     Pool *pool = text_map_get(&territory->pools, scope);
     if (!pool) {
         pool = arena_copy(analysis->arena, &(Pool){scope, .anchor = territory->stmt}, sizeof *pool);
@@ -228,8 +228,8 @@ static void note_definition(Analysis *analysis, const Stmt *stmt) {
         define(analysis, stmt);
 }
 
-static Lifetime *begin(Analysis *analysis) {
-    Lifetime *lifetime = ARENA_NEW(analysis->arena, Lifetime);
+static LiveRange *begin(Analysis *analysis) {
+    LiveRange *lifetime = ARENA_NEW(analysis->arena, LiveRange);
     lifetime->first = analysis->clock;
     return lifetime;
 }
@@ -239,16 +239,16 @@ static void walk_body(Analysis *analysis, StmtList body, bool is_territory) {
     const Analysis outer = {.territory = analysis->territory,
                             .body = analysis->body,
                             .thread_depth = analysis->thread_depth};
-    Lifetime *lifetime = begin(analysis);
+    LiveRange *lifetime = begin(analysis);
     analysis->body = lifetime;
     if (is_territory)
-        analysis->territory = ARENA_NEW(analysis->arena, Territory);
+        analysis->territory = ARENA_NEW(analysis->arena, PoolOwner);
     for (size_t i = 0; i < body.count; i++) {
         if (analysis->territory != outer.territory)
             analysis->territory->stmt = body.items[i];
         visit_stmt(&analysis->visitor, body.items[i]);
         if (body.items[i]->kind == STMT_SCOPE_IDS) {
-            analysis->territory = ARENA_NEW(analysis->arena, Territory);
+            analysis->territory = ARENA_NEW(analysis->arena, PoolOwner);
             analysis->thread_depth++;
         }
     }
@@ -261,7 +261,7 @@ static void walk_body(Analysis *analysis, StmtList body, bool is_territory) {
 typedef enum { ONE_AFTER_ANOTHER, IN_PARALLEL, ON_THREADS } Concurrency;
 
 static void walk_loop(Analysis *analysis, ExprList head, StmtList body, Concurrency concurrency) {
-    Lifetime *lifetime = begin(analysis);
+    LiveRange *lifetime = begin(analysis);
     VECTOR_PUSH(analysis->arena, &analysis->loops, lifetime);
     visit_exprs(&analysis->visitor, head);
     analysis->thread_depth += concurrency == ON_THREADS;
@@ -340,13 +340,13 @@ static bool note_stmt(Visitor *visitor, const Stmt *stmt) {
     return true;
 }
 
-static Lifetime final_life(const Usage *usage, size_t end) {
-    Lifetime life = usage->tensor.life;
+static LiveRange final_life(const Usage *usage, size_t end) {
+    LiveRange life = usage->tensor.life;
     if (usage->last_loop && usage->last_loop->last > life.last)
         life.last = usage->last_loop->last;
     if (usage->escapes)
         life.last = usage->home->last;
-    return usage->is_shared ? (Lifetime){0, end} : life;
+    return usage->is_shared ? (LiveRange){0, end} : life;
 }
 
 // No vector is wider than the tensor, so a small one needs less alignment than it asks for, unless

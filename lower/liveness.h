@@ -8,14 +8,14 @@
 // Both ends are included. Time counts statements, in the order of the text.
 typedef struct {
     size_t first, last;
-} Lifetime;
+} LiveRange;
 
 // An allocation that is to become a declaration within a pool.
 typedef struct {
     const Buffer *buffer;
     int64_t bytes;
     int64_t alignment; // a power of two
-    Lifetime life;
+    LiveRange life;
     int64_t offset; // in bytes
 } Tensor;
 

@@ -13,7 +13,7 @@ typedef struct {
     const Buffer *parent; // never a matched buffer
     ExprList origin;      // where the region starts, on each axis of the parent
     bool data_is_parents; // its own strides and offset, counted from the parent's data, are right
-} Match;
+} MatchedRegion;
 
 typedef struct {
     Visitor visitor;
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     Rewriter rewriter;
-    PointerMap matches; // Buffer to Match
+    PointerMap matches; // Buffer to MatchedRegion
     VarSet taken;       // the variables that a statement or the signature gives a value
     PointerMap lacking; // Var to the Buffer whose region has no value for it
     VECTOR(const Var *) bound;
@@ -40,7 +40,7 @@ static bool add_used_var(Visitor *visitor, const Expr *expr) {
     return true;
 }
 
-static ExprList parent_indices(Context *context, const Match *match, ExprList indices) {
+static ExprList parent_indices(Context *context, const MatchedRegion *match, ExprList indices) {
     const size_t rank = match->origin.count, skipped = rank - indices.count;
     const Expr **items = ARENA_ARRAY(&context->arena, const Expr *, rank);
     for (size_t axis = 0; axis < rank; axis++) {
@@ -53,7 +53,7 @@ static ExprList parent_indices(Context *context, const Match *match, ExprList in
     return (ExprList){items, rank};
 }
 
-static const Expr *parent_region(Context *context, const Match *match, ExprList ranges) {
+static const Expr *parent_region(Context *context, const MatchedRegion *match, ExprList ranges) {
     const Expr **items = ARENA_ARRAY(&context->arena, const Expr *, match->origin.count);
     for (size_t i = 0; i < ranges.count; i++)
         items[i] = ranges.items[i]->range.min;
@@ -69,7 +69,7 @@ static const Expr *parent_region(Context *context, const Match *match, ExprList 
     return expr_region(context, match->parent, (ExprList){items, starts.count});
 }
 
-static const Expr *through_match(Rewriter *rewriter, const Match *match, const Expr *use) {
+static const Expr *through_match(Rewriter *rewriter, const MatchedRegion *match, const Expr *use) {
     Context *context = rewriter->context;
     if (use->kind == EXPR_BUFFER)
         return rewrite_expr(rewriter, buffer_whole_region(context, use->buffer));
@@ -112,7 +112,7 @@ static const Expr *lower_expr(Rewriter *rewriter, const Expr *expr) {
     const bool takes_address = expr_calls(expr, OP_ADDRESS_OF) && expr->call.arguments.count == 1;
     const Expr *use = takes_address ? expr->call.arguments.items[0] : expr;
     const Buffer *buffer = expr_named_buffer(use);
-    const Match *match = buffer ? pointer_map_get(&matcher->matches, buffer) : NULL;
+    const MatchedRegion *match = buffer ? pointer_map_get(&matcher->matches, buffer) : NULL;
     if (match && !takes_address)
         return through_match(rewriter, match, expr);
     if (match && use->kind == EXPR_BUFFER) {
@@ -141,8 +141,8 @@ static bool bind_field(Matcher *matcher, const Buffer *buffer, const Expr *field
     return value != NULL;
 }
 
-static const Expr *address_at(const Rewriter *rewriter, const Match *match, ExprList indices) {
-    return element_address(indexer_for(rewriter->context, rewriter->facts, match->parent),
+static const Expr *address_at(const Rewriter *rewriter, const MatchedRegion *match, ExprList indices) {
+    return element_address(index_builder_for(rewriter->context, rewriter->facts, match->parent),
                            match->parent, parent_indices(rewriter->context, match, indices));
 }
 
@@ -151,7 +151,7 @@ static const Expr *difference(const Rewriter *rewriter, const Expr *left, const 
 }
 
 // Whether the address of every element of the region is start + the sum of index * stride.
-static bool is_evenly_spaced(const Rewriter *rewriter, const Match *match, ExprList extents,
+static bool is_evenly_spaced(const Rewriter *rewriter, const MatchedRegion *match, ExprList extents,
                              const Expr *start, const Expr **strides) {
     Context *context = rewriter->context;
     const FactsMark mark = facts_mark(rewriter->facts);
@@ -169,7 +169,7 @@ static bool is_evenly_spaced(const Rewriter *rewriter, const Match *match, ExprL
 }
 
 // Gives the address of the region's first element, and the step from there along each axis.
-static const Expr *measure_region(const Rewriter *rewriter, const Match *match, ExprList extents,
+static const Expr *measure_region(const Rewriter *rewriter, const MatchedRegion *match, ExprList extents,
                                   const Expr **strides) {
     Context *context = rewriter->context;
     const Buffer *parent = match->parent;
@@ -182,7 +182,7 @@ static const Expr *measure_region(const Rewriter *rewriter, const Match *match, 
     const Expr *start = address_at(rewriter, match, steps);
 
     // Without a layout every region has the same strides, so they are taken where that is simplest.
-    Match corner = *match;
+    MatchedRegion corner = *match;
     ExprVector zeros = {0};
     while (!has_own_layout(parent) && zeros.count < match->origin.count)
         VECTOR_PUSH(&context->arena, &zeros, fold_integer(context, 0));
@@ -200,7 +200,7 @@ static const Expr *measure_region(const Rewriter *rewriter, const Match *match, 
     return is_even ? start : NULL;
 }
 
-static void bind_fields(Matcher *matcher, const Buffer *buffer, Match *match, ExprList extents,
+static void bind_fields(Matcher *matcher, const Buffer *buffer, MatchedRegion *match, ExprList extents,
                         StmtVector *prelude) {
     Context *context = matcher->rewriter.context;
     const Expr **strides = ARENA_ARRAY(&context->arena, const Expr *, extents.count);
@@ -241,8 +241,8 @@ static void define_match(Matcher *matcher, const Buffer *buffer, StmtVector *pre
         if (axis + buffer->shape.count >= ranges.count)
             VECTOR_PUSH(&context->arena, &extents, extent);
     }
-    Match *match = ARENA_NEW(&context->arena, Match);
-    *match = (Match){region->access.buffer, .origin = LIST_OF(ExprList, origin)};
+    MatchedRegion *match = ARENA_NEW(&context->arena, MatchedRegion);
+    *match = (MatchedRegion){region->access.buffer, .origin = LIST_OF(ExprList, origin)};
     bind_fields(matcher, buffer, match, LIST_OF(ExprList, extents), prelude);
     pointer_map_put(&context->arena, &matcher->matches, buffer, match);
 }
@@ -252,7 +252,7 @@ static ExprList without_matched(Context *context, const Matcher *matcher, ExprLi
     ExprVector items = {0};
     for (size_t i = 0; i < regions.count; i++) {
         const Buffer *buffer = regions.items[i]->access.buffer;
-        const Match *match = pointer_map_get(&matcher->matches, buffer);
+        const MatchedRegion *match = pointer_map_get(&matcher->matches, buffer);
         VECTOR_PUSH(&context->arena, &items,
                     match ? buffer_whole_region(context, match->parent) : regions.items[i]);
     }

@@ -12,7 +12,7 @@ typedef struct {
     Visitor visitor;
     bool (*test)(const Stmt *stmt);
     bool found;
-} Search;
+} StmtFinder;
 
 static bool skip_expr(Visitor *visitor, const Expr *expr) {
     (void)visitor, (void)expr;
@@ -20,13 +20,13 @@ static bool skip_expr(Visitor *visitor, const Expr *expr) {
 }
 
 static bool test_stmt(Visitor *visitor, const Stmt *stmt) {
-    Search *search = (Search *)visitor;
+    StmtFinder *search = (StmtFinder *)visitor;
     search->found = search->found || search->test(stmt);
     return !search->found;
 }
 
 bool function_has(const Function *function, bool (*test)(const Stmt *stmt)) {
-    Search search = {.visitor = {.expr = skip_expr, .stmt = test_stmt}, .test = test};
+    StmtFinder search = {.visitor = {.expr = skip_expr, .stmt = test_stmt}, .test = test};
     visit_body(&search.visitor, function->body);
     return search.found;
 }

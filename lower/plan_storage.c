@@ -10,6 +10,7 @@
 
 #include "ir/fold.h"
 #include "ir/op/op.h"
+#include "lower/address.h"
 #include "lower/liveness.h"
 #include "lower/passes.h"
 
@@ -86,11 +87,11 @@ typedef struct {
     size_t time;
     Tensor *tensor;
     size_t position; // among the tensors
-} Event;
+} LifeEvent;
 
 // Of tensors that are born together, those that live longer lie lower, where they split no hole.
 static int compare_events(const void *first, const void *second) {
-    const Event *a = first, *b = second;
+    const LifeEvent *a = first, *b = second;
     if (a->time != b->time)
         return a->time < b->time ? -1 : 1;
     if (a->tensor->life.last != b->tensor->life.last)
@@ -101,11 +102,11 @@ static int compare_events(const void *first, const void *second) {
 // Gives each tensor an offset, and the pool its size. Returns the most bytes that are live at once.
 static int64_t pack_pool(Arena *arena, Pool *pool) {
     const size_t count = pool->tensors.count;
-    Event *births = ARENA_ARRAY(arena, Event, count), *deaths = ARENA_ARRAY(arena, Event, count);
+    LifeEvent *births = ARENA_ARRAY(arena, LifeEvent, count), *deaths = ARENA_ARRAY(arena, LifeEvent, count);
     for (size_t i = 0; i < count; i++) {
         Tensor *tensor = pool->tensors.items[i];
-        births[i] = (Event){tensor->life.first, tensor, i};
-        deaths[i] = (Event){tensor->life.last, tensor, i};
+        births[i] = (LifeEvent){tensor->life.first, tensor, i};
+        deaths[i] = (LifeEvent){tensor->life.last, tensor, i};
     }
     qsort(births, count, sizeof *births, compare_events);
     qsort(deaths, count, sizeof *deaths, compare_events);
@@ -137,7 +138,7 @@ typedef struct {
     Lowering *lowering;
     PointerMap slots;    // from an allocation or a view to its Slot
     PointerMap storages; // from a Stmt to the StmtVector of storages that are allocated before it
-} Planner;
+} StoragePlanner;
 
 static int64_t bytes_apart(const Pool *pool) {
     int64_t bytes = 0;
@@ -189,7 +190,7 @@ static const Buffer *storage_for(Context *context, const Pool *pool) {
     return buffer_new(context, &fields);
 }
 
-static void share_storage(Planner *planner, const Pool *pool, const Buffer *storage) {
+static void share_storage(StoragePlanner *planner, const Pool *pool, const Buffer *storage) {
     Context *context = planner->rewriter.context;
     for (size_t i = 0; i < pool->tensors.count; i++) {
         const Slot slot = {storage, pool->tensors.items[i]};
@@ -204,7 +205,7 @@ static void share_storage(Planner *planner, const Pool *pool, const Buffer *stor
     append_stmt(context, before, (Stmt){STMT_BUFFER, storage->span, .definition.buffer = storage});
 }
 
-static void plan_pool(Planner *planner, Pool *pool) {
+static void plan_pool(StoragePlanner *planner, Pool *pool) {
     Context *context = planner->rewriter.context;
     const int64_t least = pack_pool(&context->arena, pool);
     const Buffer *storage = storage_for(context, pool);
@@ -231,7 +232,7 @@ static const Expr *moved_offset(Context *context, const Expr *offset, const Slot
 }
 
 static const Buffer *move_buffer(Rewriter *rewriter, const Buffer *buffer) {
-    Planner *planner = (Planner *)rewriter;
+    StoragePlanner *planner = (StoragePlanner *)rewriter;
     Context *context = rewriter->context;
     const Buffer *parent = buffer_parent(buffer);
     const Slot *slot = pointer_map_get(&planner->slots, parent ? parent : buffer);
@@ -251,7 +252,7 @@ static const Buffer *move_buffer(Rewriter *rewriter, const Buffer *buffer) {
     return rewrite_buffer_fields(rewriter, buffer_new(context, &fields));
 }
 
-static const Slot *slot_of_data(Planner *planner, const Expr *expr) {
+static const Slot *slot_of_data(StoragePlanner *planner, const Expr *expr) {
     return expr->kind == EXPR_DATA ? pointer_map_get(&planner->slots, expr->buffer) : NULL;
 }
 
@@ -263,12 +264,21 @@ static const Expr *move_access_ptr(Rewriter *rewriter, const Expr *call, const S
     for (size_t i = 0; i < arguments.count; i++)
         items[i] =
             i == 1 ? rewrite_expr_parts(rewriter, items[i]) : rewrite_expr(rewriter, items[i]);
+
+    // TVM wants its type to be that of the allocation. An element's address has no such rule.
+    const Buffer *buffer = items[1]->buffer;
+    if (!dtype_equal(items[0]->dtype, slot->storage->dtype) &&
+        dtype_equal(items[0]->dtype, buffer->dtype) && buffer->shape.count == 1 &&
+        is_compact(arguments.items[1]->buffer)) {
+        const Expr *element = expr_load(context, buffer, EXPR_LIST_OF(context, items[2]), NULL);
+        return op_call(context, op_with_role(OP_ADDRESS_OF), EXPR_LIST_OF(context, element));
+    }
     items[2] = moved_offset(context, items[2], slot, items[0]->dtype);
     return expr_with_operands(context, call, (ExprList){items, arguments.count});
 }
 
 static const Expr *move_pointer(Rewriter *rewriter, const Expr *expr) {
-    Planner *planner = (Planner *)rewriter;
+    StoragePlanner *planner = (StoragePlanner *)rewriter;
     Context *context = rewriter->context;
     const bool is_access_ptr = expr_calls(expr, OP_ACCESS_PTR);
     const Slot *slot = slot_of_data(planner, is_access_ptr ? expr->call.arguments.items[1] : expr);
@@ -281,7 +291,7 @@ static const Expr *move_pointer(Rewriter *rewriter, const Expr *expr) {
 }
 
 static void plan_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
-    Planner *planner = (Planner *)rewriter;
+    StoragePlanner *planner = (StoragePlanner *)rewriter;
     const StmtVector *storages = pointer_map_get(&planner->storages, stmt);
     if (storages)
         append_body(rewriter->context, out, LIST_OF(StmtList, *storages));
@@ -295,7 +305,7 @@ const Function *plan_storage(Lowering *lowering, const Function *function) {
     if (!lowering->plan_storage)
         return function;
     Context *context = lowering->context;
-    Planner planner = {{context, move_pointer, plan_stmt, .buffer = move_buffer},
+    StoragePlanner planner = {{context, move_pointer, plan_stmt, .buffer = move_buffer},
                        .lowering = lowering};
     const Liveness liveness = find_liveness(context, function);
     for (size_t i = 0; i < liveness.exceptions.count; i++)

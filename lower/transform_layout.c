@@ -58,7 +58,7 @@ static const char *map_shape(Transformer *transformer, Buffer *fields) {
             .bytes;
 
     const MapImage image = index_map_image(context, map, fields->shape);
-    const DType dtype = indexer_for(context, NULL, fields).dtype;
+    const DType dtype = index_builder_for(context, NULL, fields).dtype;
     ExprVector shape = {0};
     for (size_t axis = 0; axis < map->results.count; axis++) {
         const Expr *extent = image_extent(&image, axis);
@@ -110,10 +110,10 @@ static ExprList mapped_indices(Transformer *transformer, const Buffer *moved, Ex
     const ExprList results = transformer->map.results;
     const Expr **items = ARENA_ARRAY(&context->arena, const Expr *, results.count);
     for (size_t axis = 0; axis < results.count; axis++) {
-        Indexer indexer = {context, transformer->rewriter.facts, .dtype = INT32_DTYPE};
-        indexer_admit(&indexer, moved->shape.items[axis]);
+        IndexBuilder builder = {context, transformer->rewriter.facts, .dtype = INT32_DTYPE};
+        index_admit(&builder, moved->shape.items[axis]);
         const Expr *index =
-            index_finish(&indexer, index_map_apply(&indexer, &transformer->map, axis, indices));
+            index_finish(&builder, index_map_apply(&builder, &transformer->map, axis, indices));
         const bool is_last = axis + 1 == results.count;
         if (!is_last && index->kind == EXPR_BROADCAST)
             index = index->operand;

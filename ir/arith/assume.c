@@ -334,12 +334,16 @@ const Expr *condition_without_hint(const Expr *condition) {
     return condition;
 }
 
-void condition_for_each_comparison(const Expr *condition, bool holds, ComparisonHandler *handler,
-                                   void *state) {
+ExprKind comparison_opposite(ExprKind comparison) {
     static const ExprKind opposites[] = {
         [EXPR_EQ] = EXPR_NE, [EXPR_NE] = EXPR_EQ, [EXPR_LT] = EXPR_GE,
         [EXPR_LE] = EXPR_GT, [EXPR_GT] = EXPR_LE, [EXPR_GE] = EXPR_LT,
     };
+    return opposites[comparison];
+}
+
+void condition_for_each_comparison(const Expr *condition, bool holds, ComparisonHandler *handler,
+                                   void *state) {
     condition = condition_without_hint(condition);
     const ExprKind kind = condition->kind;
     if (kind == EXPR_NOT) {
@@ -348,7 +352,7 @@ void condition_for_each_comparison(const Expr *condition, bool holds, Comparison
         condition_for_each_comparison(condition->binary.left, holds, handler, state);
         condition_for_each_comparison(condition->binary.right, holds, handler, state);
     } else if (expr_kind_is_comparison(kind)) {
-        handler(state, condition->binary.left, holds ? kind : opposites[kind],
+        handler(state, condition->binary.left, holds ? kind : comparison_opposite(kind),
                 condition->binary.right);
     }
 }

@@ -275,10 +275,10 @@ static const Expr *write_leaf(Facts *facts, const Expr *leaf, DType dtype) {
 // source % upper // lower
 typedef struct {
     Sum source, upper, lower;
-} Digit;
+} WrittenDigit;
 
 // x // a % m is x % (a * m) // a, if m > 0.
-static bool as_digit(Facts *facts, const Atom *atom, DType dtype, Digit *digit) {
+static bool as_digit(Facts *facts, const Atom *atom, DType dtype, WrittenDigit *digit) {
     const Atom *inner = atom_is(atom, EXPR_FLOOR_MOD) ? sum_lone_atom(atom->left) : NULL;
     if (!inner || !atom_is(inner, EXPR_FLOOR_DIV) || sum_traits(inner->right).is_costly ||
         sum_bounds(facts, atom->right).min < 0)
@@ -288,12 +288,12 @@ static bool as_digit(Facts *facts, const Atom *atom, DType dtype, Digit *digit) 
         bounds_binary(EXPR_MUL, bounds_exactly(a.coefficient), bounds_exactly(m.coefficient));
     if (!bounds_fit(scale, dtype))
         return false;
-    *digit = (Digit){inner->left, sum_of_term(facts, term_multiply(facts, m, a)), inner->right};
+    *digit = (WrittenDigit){inner->left, sum_of_term(facts, term_multiply(facts, m, a)), inner->right};
     return !dtype_wraps(dtype) || sum_fits(facts, digit->upper, dtype);
 }
 
 static const Expr *write_binary(Facts *facts, const Atom *atom, DType dtype) {
-    Digit digit;
+    WrittenDigit digit;
     if (!as_digit(facts, atom, dtype, &digit)) {
         const Expr *left = sum_write(facts, atom->left, dtype);
         return combine(facts, atom->operation, left, sum_write(facts, atom->right, dtype));
@@ -376,10 +376,10 @@ typedef struct {
     int64_t coefficient;
     int64_t lower, upper; // of a constant digit
     size_t position;
-} Rank;
+} TermRank;
 
-static Rank rank_of(Term term, size_t position) {
-    Rank rank = {0, term.coefficient, 1, INT64_MAX, position};
+static TermRank rank_of(Term term, size_t position) {
+    TermRank rank = {0, term.coefficient, 1, INT64_MAX, position};
     const Atom *atom = term.atom;
     if (atom->kind == ATOM_PRODUCT && atom->traits.varies)
         for (size_t i = 0; i < atom->factors.count; i++)
@@ -394,7 +394,7 @@ static Rank rank_of(Term term, size_t position) {
 }
 
 static int compare_ranks(const void *first, const void *second) {
-    const Rank *a = first, *b = second;
+    const TermRank *a = first, *b = second;
     if (a->sizes != b->sizes)
         return a->sizes > b->sizes ? -1 : 1;
     if (a->coefficient != b->coefficient)
@@ -406,8 +406,8 @@ static int compare_ranks(const void *first, const void *second) {
     return a->position < b->position ? -1 : 1;
 }
 
-static const Rank *sorted_ranks(Facts *facts, Sum sum) {
-    Rank *ranks = FACTS_ARRAY(facts, Rank, sum.count);
+static const TermRank *sorted_ranks(Facts *facts, Sum sum) {
+    TermRank *ranks = FACTS_ARRAY(facts, TermRank, sum.count);
     bool in_order = true;
     for (size_t i = 0; i < sum.count; i++) {
         ranks[i] = rank_of(sum.terms[i], i);
@@ -422,7 +422,7 @@ const Expr *sum_write(Facts *facts, Sum sum, DType dtype) {
     if (sum.count == 0)
         return write_number(facts, sum.constant, dtype);
     sum = with_factors_shared(facts, sum);
-    const Rank *ranks = sorted_ranks(facts, sum);
+    const TermRank *ranks = sorted_ranks(facts, sum);
 
     const Expr *result = NULL;
     for (size_t i = 0; i < sum.count; i++) {

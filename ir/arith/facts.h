@@ -55,6 +55,7 @@ int64_t facts_divisor(Facts *facts, const Expr *expr);
 
 // False means "not proved", and not "proved false". The two sides may differ in dtype.
 bool facts_prove(Facts *facts, const Expr *condition);
+bool facts_refute(Facts *facts, const Expr *condition);
 bool facts_compare(Facts *facts, const Expr *left, ExprKind comparison, const Expr *right);
 
 // Whether the known bounds let the expression, or a step of its integer arithmetic as it is
@@ -73,6 +74,9 @@ Extremes facts_extremes(Facts *facts, const Expr *expr, VarList vars);
 
 // What is inside any T.likely.
 const Expr *condition_without_hint(const Expr *condition);
+
+// The comparison that is true where this one is false.
+ExprKind comparison_opposite(ExprKind comparison);
 
 // `kind` is a comparison.
 typedef void ComparisonHandler(void *state, const Expr *left, ExprKind kind, const Expr *right);

@@ -257,10 +257,18 @@ int64_t facts_divisor(Facts *facts, const Expr *expr) {
     return question_end(facts, outer) ? divisor : 1;
 }
 
-bool facts_prove(Facts *facts, const Expr *condition) {
+static Truth facts_decide(Facts *facts, const Expr *condition) {
     const Question outer = question_begin(facts, INT64_DTYPE);
     const Truth truth = condition_decide(facts, condition);
-    return question_end(facts, outer) && truth == TRUTH_TRUE;
+    return question_end(facts, outer) ? truth : TRUTH_UNKNOWN;
+}
+
+bool facts_prove(Facts *facts, const Expr *condition) {
+    return facts_decide(facts, condition) == TRUTH_TRUE;
+}
+
+bool facts_refute(Facts *facts, const Expr *condition) {
+    return facts_decide(facts, condition) == TRUTH_FALSE;
 }
 
 bool facts_compare(Facts *facts, const Expr *left, ExprKind comparison, const Expr *right) {

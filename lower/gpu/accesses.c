@@ -55,7 +55,7 @@ static const Expr *flat_index(const KernelAccesses *kernel, const Expr *load) {
         return load->access.indices.items[0];
     if (layout_foreign_axis(buffer->layout).length > 0)
         return NULL;
-    return element_address(indexer_for(kernel->context, kernel->facts, buffer), buffer,
+    return element_address(index_builder_for(kernel->context, kernel->facts, buffer), buffer,
                            load->access.indices);
 }
 

@@ -5,13 +5,17 @@
 #define VECTORS "A: T.Buffer((100,), \"int32\"), B: T.Buffer((100,), \"int32\")"
 #define SIZED "A: T.Buffer((\"n\",), \"int32\")"
 
+static AccessCounts counts; // of the last check
+
 // One line for each finding.
 static const char *findings_in(const char *decorator, const char *parameters, const char *body) {
     Writer out = {0};
     write_format(&out, "%s\ndef f(%s):\n    ", decorator, parameters);
     for (; *body; body++)
         write_string(&out, *body == '\n' ? "\n    " : test_sprintf("%c", *body));
-    const Findings findings = check_function(test_context(), test_parse(test_take(&out)));
+    const CheckReport report = check_function(test_context(), test_parse(test_take(&out)));
+    const Findings findings = report.findings;
+    counts = report.accesses;
     for (size_t i = 0; i < findings.count; i++) {
         const Finding *finding = &findings.items[i];
         write_format(&out, "%s%s\n", finding->subject ? test_print_expr(finding->subject) : "",
@@ -67,12 +71,13 @@ Test(check, respects_if_and_else) {
                 "i * 16 + j = 100, but axis 0 of A has extent 100 (with i = 6, j = 4)\n");
 }
 
-Test(check, respects_if_then_else_and_and_but_not_select) {
+Test(check, respects_if_then_else_and_select) {
     assert_text(check(VECTORS, "for i in range(100):\n B[i] = T.if_then_else(0 < i, A[i - 1], 0)"),
                 "");
     assert_text(check(VECTORS, "for i in range(100):\n if 0 < i and A[i - 1] == 0:\n  B[i] = 0"),
                 "");
-    assert_text(check(VECTORS, "for i in range(100):\n B[i] = T.Select(0 < i, A[i - 1], 0)"),
+    assert_text(check(VECTORS, "for i in range(100):\n B[i] = T.Select(0 < i, A[i - 1], 0)"), "");
+    assert_text(check(VECTORS, "for i in range(100):\n B[i] = T.Select(0 < i, 0, A[i - 1])"),
                 "i - 1 = -1, but axis 0 of A starts at 0 (with i = 0)\n");
 }
 
@@ -109,6 +114,7 @@ Test(check, respects_break_continue_return_and_assert) {
 
 Test(check, has_no_witness_where_integer_data_decides) {
     assert_text(check(VECTORS, "for i in range(100):\n A[B[i] + 100] = 0"), "");
+    cr_assert(counts.proved == 1 && counts.skipped == 1);
     assert_text(check(VECTORS, "for i in range(200):\n if i < B[0]:\n  A[i] = 0"), "");
     assert_text(check(VECTORS, "for i in range(200):\n if B[0] == i:\n  break\n A[i] = 0"), "");
     assert_text(check(VECTORS ", start: T.int32", "for i in range(100):\n A[start + i] = 0"), "");
@@ -141,7 +147,7 @@ Test(check, gives_symbolic_sizes_values) {
                 "i * 32 + j = 5, but axis 0 of A has extent 5 (with n = 5, j = 5)\n");
     assert_text(check(SIZED, "n = T.int32()\nassert n % 512 == 0, \"whole tiles\"\n"
                              "for i in range(512):\n A[i] = A[n]"),
-                "n = 1024, but axis 0 of A has extent 1024 (with i = 0)\n");
+                "n = 512, but axis 0 of A has extent 512 (with i = 0)\n");
 }
 
 Test(check, takes_threads_as_loops) {
@@ -177,19 +183,207 @@ Test(check, finds_overflow_in_an_index_a_binding_or_a_guard) {
         check(huge, test_sprintf("%s A[T.Cast(\"int64\", i) * 65536 + j] = T.int8(0)", loops)), "");
 }
 
-Test(check, finds_a_view_past_its_storage) {
-    assert_text(check(VECTORS, "V = T.decl_buffer((400,), \"int8\", data=A.data)"), "");
-    assert_text(check(VECTORS, "V = T.decl_buffer((51,), \"int64\", data=A.data)"),
-                "V needs 408 bytes of the storage of A, which has 400\n");
+static const char *through_view(const char *fields, const char *element) {
+    return check(VECTORS, test_sprintf("for i in range(7):\n V = T.decl_buffer(%s, data=A.data)\n"
+                                       " B[0] = T.Cast(\"int32\", V[%s])",
+                                       fields, element));
+}
+
+Test(check, judges_a_view_by_its_accesses) {
+    assert_text(through_view("(400,), \"int8\"", "i + 393"), "");
+    assert_text(through_view("(999,), \"int64\"", "i + 43"), "");
+    cr_assert_eq(counts.proved, 2);
+    assert_text(through_view("(999,), \"int64\"", "i + 44"),
+                "this element needs 408 bytes of the storage of A, which has 400 (with i = 6)\n");
+    assert_contains(through_view("(10, 10), \"int32\", strides=(11, 1)", "9, i"), "404 bytes");
+    assert_contains(through_view("(16,), \"int32\", elem_offset=i * 16", "15"), "448 bytes");
+    assert_contains(through_view("(16,), \"int32\", elem_offset=-2", "i"), "starts 8 bytes before");
+    assert_contains(
+        through_view("(8, 8), \"int32\", layout=T.TileLayout(T.S[(8, 8):(1, 16)])", "i, i"),
+        "412 bytes");
     assert_text(
-        check(VECTORS, "V = T.decl_buffer((10, 10), \"int32\", data=A.data, strides=(11, 1))"),
-        "V needs 436 bytes of the storage of A, which has 400\n");
-    assert_text(check(VECTORS,
-                      "for i in range(7):\n"
-                      " V = T.decl_buffer((16,), \"int32\", data=A.data, elem_offset=i * 16)"),
-                "V needs 448 bytes of the storage of A, which has 400 (with i = 6)\n");
-    assert_text(check("p: T.handle(\"int32\")", "V = T.decl_buffer((999,), \"int32\", data=p)"),
+        check("p: T.handle(\"int32\")", "V = T.decl_buffer((999,), \"int32\", data=p)\nV[998] = 0"),
+        "");
+    assert_contains(check(VECTORS, "p: T.let = T.address_of(A[90])\nV = T.decl_buffer((20,), "
+                                   "\"int32\", data=p)\nV[10] = 0"),
+                    "404 bytes");
+    assert_contains(check(VECTORS, "V = T.decl_buffer((20,), \"int32\", "
+                                   "data=T.ptr_byte_offset(A.data, 360, \"int32\"))\nV[10] = 0"),
+                    "404 bytes");
+}
+
+static const char *pointer(const char *call, const char *offset, int extent, const char *rest) {
+    return check(VECTORS, test_sprintf("for i in range(6):\n %s T.tvm_access_ptr(T.type_annotation("
+                                       "\"int32\"), A.data, %s, %d, 2)%s)",
+                                       call, offset, extent, rest));
+}
+
+Test(check, holds_a_pointer_to_its_extent) {
+    const char *clear = "T.call_extern(\"int32\", \"clear\",";
+    assert_text(pointer(clear, "i * 16", 20, ""), "");
+    assert_text(pointer(clear, "i * 16", 21, ", 21"),
+                "the extent of this pointer needs 404 bytes of the storage of A, which has 400 "
+                "(with i = 5)\n");
+    assert_text(pointer(clear, "i + 60", 40, ", 10"), "");
+    assert_contains(pointer(clear, "i + 70", 40, ", 10"), "404 bytes");
+    assert_text(pointer("T.ptx_ldmatrix(False, 4, B.data,", "i + 60", 40, ""), "");
+    cr_assert_eq(counts.skipped, 2);
+}
+
+#define TWO_SIZES                                                                                  \
+    "A: T.Buffer((\"m\", \"n\"), \"int32\"), B: T.Buffer((\"n\", \"m\"), \"int32\"), C: "          \
+    "T.Buffer((\"k\",), \"int32\")"
+
+static const char *with_sizes(const char *body) {
+    return check(TWO_SIZES, test_sprintf("m = T.int32()\nn = T.int32()\nk = T.int32()\n%s", body));
+}
+
+Test(check, finds_swapped_sizes) {
+    assert_contains(with_sizes("for i, j in T.grid(m, n):\n B[i, j] = A[i, j]"),
+                    "i = 5, but axis 0 of B has extent 5 (with ");
+    assert_text(with_sizes("for i, j in T.grid(m, n):\n B[j, i] = A[i, j]"), "");
+    cr_assert_eq(counts.proved, 2);
+}
+
+Test(check, leaves_a_relation_between_sizes_to_the_caller) {
+    assert_text(with_sizes("for i in range(64):\n C[i] = 0"), "");
+    assert_text(with_sizes("for i in range(m):\n C[n + i] = 0"), "");
+    cr_assert_eq(counts.skipped, 1);
+    assert_text(with_sizes("for i in range(m):\n B[n - m + i, i] = 0"), "");
+    assert_text(with_sizes("assert k == n + m, \"\"\nfor i in range(m):\n C[n + i] = 0"), "");
+    cr_assert_eq(counts.proved, 1);
+    assert_contains(with_sizes("assert k == n + m, \"\"\nfor i in range(m):\n C[n + i + 1] = 0"),
+                    "has extent");
+}
+
+Test(check, takes_a_branch_on_a_size_a_scalar_or_data) {
+    static const char *const conditions[] = {
+        "s > 4",           "s == -77",           "s * 3 == 30003",
+        "B[i] > 0",        "B[i] == 7 or i < 3", "T.call_extern(\"int32\", \"ready\") != 0",
+        "T.exp(F[i]) > 2", "n > 1000",           "n < 3"};
+    for (size_t i = 0; i < COUNT_OF(conditions); i++)
+        assert_contains(
+            check(VECTORS ", F: T.Buffer((\"n\",), \"float32\"), s: T.int32",
+                  test_sprintf("n = T.int32()\nfor i in range(100):\n if %s:\n  A[i + 1] = 0",
+                               conditions[i])),
+            "i + 1 = 100, but");
+}
+
+static const char *under_flag(const char *value) {
+    return check(
+        VECTORS,
+        test_sprintf("M = T.alloc_buffer((100,), \"int32\")\nfor i in range(100):\n M[i] = %s\n"
+                     "for i in range(100):\n if M[i] > 0:\n  A[i + 1] = 0",
+                     value));
+}
+
+Test(check, does_not_choose_what_the_kernel_computes) {
+    assert_contains(under_flag("B[i] * 2"), "i + 1 = 100");
+    assert_text(under_flag("99 - i"), "");
+    cr_assert_eq(counts.skipped, 1);
+    assert_text(
+        check(VECTORS,
+              "for i in range(100):\n ok = 0\n if i < 99:\n  ok = 1\n if ok == 1:\n  A[i + 1] = 0"),
+        "");
+    cr_assert_eq(counts.proved, 1);
+}
+
+Test(check, holds_the_kernel_to_its_own_bound_on_data) {
+    assert_text(check(VECTORS, "for i in range(9):\n A[B[i] % 128] = 0"),
+                "B[i] % 128 = 100, but axis 0 of A has extent 100 (with i = 0, B[0] = 100)\n");
+    assert_contains(check(VECTORS, "A[T.min(B[0], 100)] = 0"), "= 100, but");
+    assert_contains(check(VECTORS, "if B[0] <= 100:\n A[B[0]] = 0"), "B[0] = 100, but");
+    assert_text(check(VECTORS, "if 0 <= B[0] and B[0] < 100:\n A[B[0]] = 0"), "");
+    cr_assert_eq(counts.skipped, 0);
+    assert_text(check(VECTORS ", U: T.Buffer((1,), \"uint8\")", "A[T.Cast(\"int32\", U[0])] = 0"),
                 "");
+    assert_contains(check(VECTORS, "for i in range(B[0]):\n A[i - 1] = 0"), "i - 1 = -1");
+}
+
+Test(check, goes_on_past_assertions_on_what_it_cannot_know) {
+    assert_contains(
+        check("p: T.handle, count: T.int32",
+              "assert count == 3, \"\"\nassert not T.isnullptr(p), \"\"\n"
+              "shape = T.decl_buffer((1,), \"int64\", data=T.tvm_struct_get(p, 0, 2, \"handle\"))\n"
+              "n: T.let = T.Cast(\"int32\", shape[0])\n"
+              "for i in range(4):\n assert T.tvm_struct_get(p, i, 5, \"int32\") == 1, \"\"\n"
+              "A = T.decl_buffer((n,), \"int32\", data=p)\nfor i in range(n + 1):\n A[i] = 0"),
+        "i = 5, but axis 0 of A has extent 5");
+}
+
+Test(check, follows_an_index_through_floating_point) {
+    const char *resize = "for i in range(100):\n B[i] = A[T.Cast(\"int32\", T.";
+    assert_contains(
+        check(VECTORS, test_sprintf("%sround(T.Cast(\"float32\", i) * 1.007))]", resize)),
+        "(with i = 99)");
+    assert_text(check(VECTORS, test_sprintf("%sfloor(T.Cast(\"float32\", i) * 1.007))]", resize)),
+                "");
+    cr_assert_eq(counts.proved, 2);
+}
+
+Test(check, gives_each_access_its_own_effort) {
+    const char *body = "A[100] = 0";
+    for (int i = 0; i < 12; i++)
+        body = test_sprintf("for i, j in T.grid(30000, 30000):\n A[i * j - j * i + (i * j %% 7 - j "
+                            "* i %% 7 + i * i %% 4 // 2) * 100] = 0\n%s",
+                            body);
+    assert_text(check(VECTORS, body), "the index is 100, but axis 0 of A has extent 100\n");
+    cr_assert_eq(counts.searched, 12);
+}
+
+Test(check, knows_that_scope_ids_and_a_rebound_axis_are_one_thread) {
+    assert_text(
+        check(VECTORS, "tx = T.thread_id([128])\nwarp = T.warp_id([4])\nif warp < 3:\n A[tx] = 0"),
+        "");
+    assert_text(
+        check(VECTORS,
+              "x, y = T.thread_id([16, 8])\nlane = T.lane_id()\nif lane < 4:\n A[x * 25] = 0"),
+        "");
+    assert_text(
+        check_blocks(VECTORS,
+                     "for t in T.thread_binding(128, thread=\"threadIdx.x\"):\n if t < 100:\n"
+                     "  for u in T.thread_binding(128, thread=\"threadIdx.x\"):\n   A[u] = 0"),
+        "");
+}
+
+Test(check, finds_slips_in_names_blocks_and_layouts) {
+    assert_text(check(VECTORS, "S = T.alloc_buffer((4,), scope=\"sharde\")"),
+                "there is no scope 'sharde'; did you mean 'shared'?\n");
+    assert_contains(check(VECTORS, "S = T.alloc_buffer((4,), scope=\"shared.dny\")"),
+                    "'shared.dyn'?");
+    assert_contains(check(VECTORS, "T.tvm_storage_sync(\"share\")"), "'shared'?");
+    assert_text(check(VECTORS, "S = T.alloc_buffer((4,), scope=\"npu.weights\")"), "");
+    assert_contains(check(VECTORS, "t = T.launch_thread(\"threadidx.x\", 4)\nA[t] = 0"),
+                    "'threadIdx.x'?");
+    assert_contains(
+        check_blocks(VECTORS,
+                     "for i in range(4):\n with T.sblock(\"b\"):\n  v = T.axis.spatial(4, i)\n"
+                     "  with T.init():\n   A[0] = 0\n  A[0] += v"),
+        "no reduction axis");
+    assert_text(
+        check(VECTORS, "S = T.alloc_buffer((16, 16), layout=T.TileLayout(T.S[(8, 16):(16, 1)]))"),
+        "the layout of S places 128 elements, but its shape has 256\n");
+    assert_contains(
+        check("n: T.int32", "S = T.alloc_buffer((n, 16), layout=T.TileLayout(T.S[(n, 8):(8, 1)]))"),
+        "fewer elements");
+}
+
+Test(check, allows_the_init_of_a_reduction_whose_unit_axis_was_dropped) {
+    assert_text(
+        check_blocks(VECTORS ", U: T.Buffer((4, 1), \"int32\")",
+                     "for i in range(4):\n with T.sblock(\"b\"):\n  v = T.axis.spatial(4, i)\n"
+                     "  with T.init():\n   A[v] = 0\n  A[v] += U[v, 0]"),
+        "");
+}
+
+Test(check, lets_tilelang_clip_global_memory) {
+    assert_text(check_blocks(VECTORS, "with T.sblock(\"tilelang_root\"):\n A[100] = 0"), "");
+    cr_assert_eq(counts.skipped, 1);
+    const char *copy =
+        "S = T.alloc_shared((64,), \"int32\")\nT.copy(T.region(A[64], 1, 64), T.region(S[";
+    assert_text(check(VECTORS, test_sprintf("%s0], 2, 64))", copy)), "");
+    assert_text(check(VECTORS, test_sprintf("%s1], 2, 64))", copy)),
+                "the region covers 1:65, but axis 0 of S has extent 64\n");
 }
 
 Test(check, finds_a_region_past_its_buffer) {
@@ -244,25 +438,34 @@ static const char *text_of_formula(Formula f) {
     return test_sprintf("(i * %d + j * %d + %d) // %d %% %d + %d", f.a, f.b, f.c, f.d, f.m, f.e);
 }
 
+enum { ROUNDS = 400, ROWS = 24, COLUMNS = 17 };
+
+// The first that passes the guard with an index from `min` to `max`.
+static int first_step(Formula guard, int limit, Formula index, int min, int max) {
+    int step = 0;
+    for (; step < ROWS * COLUMNS; step++) {
+        const int value = value_of(index, step / COLUMNS, step % COLUMNS);
+        if (value_of(guard, step / COLUMNS, step % COLUMNS) < limit && value >= min && value <= max)
+            break;
+    }
+    return step;
+}
+
 Test(check, reports_exactly_the_first_iteration_that_fails) {
-    enum { ROUNDS = 400, ROWS = 24, COLUMNS = 17 };
     uint64_t state = 1;
     int faulty = 0;
     for (int round = 0; round < ROUNDS; round++, test_reset()) {
         const Formula guard = draw_formula(&state);
         const Formula index = draw_formula(&state);
         const int limit = draw(&state, 120);
-        int step = 0;
-        for (; step < ROWS * COLUMNS; step++) {
-            const int value = value_of(index, step / COLUMNS, step % COLUMNS);
-            if (value_of(guard, step / COLUMNS, step % COLUMNS) < limit &&
-                (value < 0 || value > 99))
-                break;
-        }
+        int step = first_step(guard, limit, index, INT32_MIN, -1);
+        if (step == ROWS * COLUMNS)
+            step = first_step(guard, limit, index, 100, INT32_MAX);
         const char *body =
             test_sprintf("for i, j in T.grid(%d, %d):\n if %s < %d:\n  A[%s] = 0", ROWS, COLUMNS,
                          text_of_formula(guard), limit, text_of_formula(index));
         const char *found = check(VECTORS, body);
+        cr_assert_eq(counts.proved + counts.faulty, 1, "%s", body);
         const char *place = test_sprintf("(with i = %d, j = %d)", step / COLUMNS, step % COLUMNS);
         faulty += step < ROWS * COLUMNS;
         cr_assert(step < ROWS * COLUMNS ? strstr(found, place) != NULL : !*found, "%s\n%s\n%s",
