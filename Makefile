@@ -37,7 +37,7 @@ endif
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
             -Wmissing-prototypes -Wcast-qual -Wwrite-strings -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 LANGUAGE := -std=c11 -D_XOPEN_SOURCE=700 -DIRC_VERSION='"$(VERSION)"' -I. -I$(BUILD)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(MODE_FLAGS) $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(MODE_FLAGS) $(CPPFLAGS) $(CFLAGS) $(OPTIMISE_MORE)
 LINK = $(CC) $(MODE_FLAGS) $(CFLAGS) -pthread -Wl,--as-needed $(LDFLAGS)
 LIBRARIES := -lutf8proc -lxxhash -lm
 

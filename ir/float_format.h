@@ -23,6 +23,16 @@ static inline double half_decode(uint16_t bits) {
     return value;
 }
 
+// Of a value that a float16 can hold.
+static inline uint64_t half_encode(double value) {
+    uint64_t wide;
+    memcpy(&wide, &value, sizeof wide);
+    const uint64_t magnitude = (wide << 1 >> 43) - ((1023 - 15) << 10);
+    if (magnitude - 0x400 >= 0x7800)
+        return value == 0 ? wide >> 48 : float_encode(FLOAT16_DTYPE, value);
+    return wide >> 63 << 15 | magnitude;
+}
+
 static inline double half_round(double value) {
     const double magnitude = value < 0 ? -value : value;
     if (!(magnitude >= 0x1p-14 && magnitude <= 65504))

@@ -98,7 +98,7 @@ typedef struct {
     size_t rank;
     Instruction **indices, **shape;
     DType dtype; // of one element, which may be a vector
-    bool by_pointer;
+    bool by_pointer, has_checked_axes;
     bool row_major; // from the start of the allocation, so that an address tells the indices
     bool atomic;
 } Site;
@@ -149,6 +149,8 @@ typedef struct {
     Instruction *owner;  // the lane whose copy is meant, if not its own
     bool forgiving;      // being out of bounds is no fault
     bool writes;
+    bool is_consecutive;  // each lane's element follows that of the lane before
+    bool needs_no_record; // no write can come after this read and race with it
     RaceWatch watch;
 } MemoryAccess;
 
@@ -188,6 +190,7 @@ struct Instruction {
     bool varying;
     bool is_pure;
     bool holds_parts; // a PARTS is inside it
+    bool per_thread;  // a parallel loop that each thread of a kernel has to itself
     bool may_leave;   // a loop or a call that something in it may leave
     bool parallel;    // a loop whose iterations are watched for races
     Word constant;

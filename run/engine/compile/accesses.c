@@ -67,6 +67,7 @@ MemoryAccess *access_element(Compiler *compiler, const BufferView *view,
     site->rank = buffer->shape.count;
     site->indices = arena_copy(compiler->arena, indices, site->rank * sizeof *indices);
     site->shape = view->shape;
+    site->has_checked_axes = has_checked_axes(buffer);
     site->dtype = buffer->dtype;
     site->row_major = is_row_major(view);
 
@@ -104,6 +105,10 @@ static void note_access(Compiler *compiler, MemoryAccess *access) {
     compiler->builder.program->steering |= access->address->inputs;
 }
 
+static bool is_lane(const ProgramBuilder *builder, const Instruction *value) {
+    return (value->opcode == OPCODE_COPY ? value->operands[0] : value) == builder->lanes;
+}
+
 static void split_address(ProgramBuilder *builder, MemoryAccess *access, Instruction *user) {
     Addend one;
     const AddendList all = addends_of(access->address, &one);
@@ -111,6 +116,9 @@ static void split_address(ProgramBuilder *builder, MemoryAccess *access, Instruc
     while (uniform < all.count && !all.items[uniform].value->varying)
         uniform++;
     access->offset = all.constant;
+    access->is_consecutive = uniform + 1 == all.count &&
+                             is_lane(builder, all.items[uniform].value) &&
+                             all.items[uniform].factor == (int64_t)element_bytes(access->dtype);
     if (uniform > 0)
         access->uniform = require(
             builder, make_addends(builder, (AddendList){0, all.items, uniform}), user, false);

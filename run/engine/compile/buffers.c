@@ -83,6 +83,11 @@ static Instruction **compile_all(Compiler *compiler, ExprList exprs) {
     return values;
 }
 
+bool has_checked_axes(const Buffer *buffer) {
+    return buffer->shape.count != 1 ||
+           (buffer->origin != BUFFER_DECLARED && buffer->origin != BUFFER_FREE);
+}
+
 static const Layout *own_layout(const Buffer *buffer) {
     return buffer->default_layout ? NULL : buffer->layout;
 }
@@ -111,7 +116,11 @@ static BufferView *measure(Compiler *compiler, const Buffer *buffer) {
                       TEXT_ARGS(buffer->name), dtype_name(buffer->dtype).text);
     BufferView *view = ARENA_NEW(compiler->arena, BufferView);
     view->buffer = buffer;
-    view->shape = view->extents = compile_all(compiler, buffer->shape);
+    const bool has_shape =
+        has_checked_axes(buffer) || is_known_here(compiler, buffer->shape.items[0]);
+    view->shape = view->extents =
+        has_shape ? compile_all(compiler, buffer->shape)
+                  : components_of(compiler, INT64_DTYPE, make_integer(builder, 0)).items;
     view->elem_offset = compile_scalar(compiler, buffer->elem_offset);
     view->tile_offset = make_integer(builder, 0);
     if (own_layout(buffer)) {
@@ -155,12 +164,6 @@ static Instruction *offset_by_layout(ProgramBuilder *builder, const BufferView *
         number = make_index(builder, EXPR_FLOOR_DIV, number, view->extents[i]);
     }
     return layout->swizzled ? swizzle_offset(builder, &layout->swizzle, offset) : offset;
-}
-
-// The passes give a flat view any length that is handy, so only its storage bounds it.
-static bool has_checked_axes(const Buffer *buffer) {
-    return buffer->shape.count != 1 ||
-           (buffer->origin != BUFFER_DECLARED && buffer->origin != BUFFER_FREE);
 }
 
 Instruction *element_offset(Compiler *compiler, const BufferView *view, Instruction *const *indices,

@@ -285,5 +285,6 @@ Program *compile_program(Context *context, Arena *arena, const RunRequest *reque
     walk(&second,
          request->barriers == BARRIERS_AUTO ? looks_early : request->barriers == BARRIERS_IMPLIED);
     plan_watches(&second);
+    find_quiet_reads(&second);
     return builder_finish(&second.builder);
 }

@@ -170,6 +170,9 @@ void define_buffer(Compiler *compiler, const Buffer *buffer, bool by_block);
 void define_view(Compiler *compiler, const Buffer *buffer, Pointer data);
 const BufferView *view_of(Compiler *compiler, const Buffer *buffer, Span span);
 
+// The passes give a flat view any length that is handy, or an unknown one: its storage bounds it.
+bool has_checked_axes(const Buffer *buffer);
+
 // In elements from the data pointer. Adds to `inside`, unless that is NULL, what keeps each index
 // within its axis.
 Instruction *element_offset(Compiler *compiler, const BufferView *view, Instruction *const *indices,
@@ -256,6 +259,10 @@ bool fork_is_independent(Compiler *compiler, const Fork *fork);
 
 // At the end, decides which accesses are watched for which races.
 void plan_watches(Compiler *compiler);
+
+// ---- quiet_reads.c
+
+void find_quiet_reads(Compiler *compiler);
 
 // ---- intrinsics.c, warps.c, matrices.c and tiles.c
 

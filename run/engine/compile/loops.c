@@ -116,6 +116,7 @@ static void compile_in_order(Compiler *compiler, const LoopHead *head, LoopPlan 
     bind_counter(compiler, head,
                  head->count->high == 1 ? make_integer(&compiler->builder, 0) : counter);
     counter->counter = compiler->counters;
+    counter->per_thread = compiler->kernel && !is_virtual;
     if (is_virtual && head->axis.dimension != NO_DIMENSION)
         compiler->virtual_ids[head->axis.dimension] = counter;
     compiler->widest = 0;

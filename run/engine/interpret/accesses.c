@@ -1,21 +1,12 @@
 // Loads, stores and atomics. The general way is a few short loops over the lanes: drop those that
 // the guard or the bounds exclude, find the places, look for races, move the values, and check or
-// set the states. The commonest accesses have a shorter way, and fall back on the general one.
+// set the states. shortcuts.c has shorter ways for the commonest.
 #include "ir/float_format.h"
 #include "run/engine/interpret/worker.h"
-
-static int64_t base_of(const Worker *worker, const MemoryAccess *access) {
-    const int64_t uniform = access->uniform ? worker->words[access->uniform->place].integer : 0;
-    return (int64_t)((uint64_t)access->offset + (uint64_t)uniform);
-}
 
 int64_t address_in(const Worker *worker, const MemoryAccess *access, size_t lane) {
     const int64_t varying = access->varying ? word_in(worker, access->varying, lane).integer : 0;
     return (int64_t)((uint64_t)base_of(worker, access) + (uint64_t)varying);
-}
-
-static bool is_flagged(const Worker *worker, const Instruction *holder) {
-    return holder && worker->flagged[holder->place];
 }
 
 static Taint index_taint(const Worker *worker, const MemoryAccess *access, size_t lane) {
@@ -91,10 +82,6 @@ static void place_in_copies(Worker *worker, const MemoryAccess *access, WorkerMe
                                 : (address & ~within) * allocation->copy_count +
                                       (int64_t)(copy << own->granule) + (address & within);
     }
-}
-
-static bool is_watched(const MemoryAccess *access) {
-    return access->watch.lanes || access->watch.iterations || access->watch.parts;
 }
 
 static LocatedAccess locate(Worker *worker, const Instruction *instruction) {
@@ -189,7 +176,7 @@ static void read_located(Worker *worker, const Instruction *instruction,
         check_states(worker, instruction, located);
 }
 
-static bool run_load(Worker *worker, const Instruction *load) {
+bool run_load(Worker *worker, const Instruction *load) {
     const LocatedAccess located = locate(worker, load);
     if (is_watched(load->access))
         watch_reads(worker, load->access, &located);
@@ -203,6 +190,9 @@ static void encode_words(uint64_t *bits, const Word *values, DType dtype, LaneSe
             const float value = (float)values[lanes.items[i]].real;
             bits[i] = read_bits(&value, sizeof value);
         }
+    } else if (dtype_equal(dtype, FLOAT16_DTYPE)) {
+        for (size_t i = 0; i < lanes.count; i++)
+            bits[i] = half_encode(values[lanes.items[i]].real);
     } else if (dtype_is_float(dtype)) {
         for (size_t i = 0; i < lanes.count; i++)
             bits[i] = float_encode(dtype, values[lanes.items[i]].real);
@@ -288,7 +278,7 @@ static void store_located(Worker *worker, const Instruction *store, const Locate
     finish_writes(worker, store, located);
 }
 
-static bool run_store(Worker *worker, const Instruction *store) {
+bool run_store(Worker *worker, const Instruction *store) {
     const LocatedAccess located = locate(worker, store);
     store_located(worker, store, &located);
     return !worker->tainting || !is_halted(worker);
@@ -341,17 +331,16 @@ static bool run_allocate(Worker *worker, const Instruction *allocate) {
 }
 
 Handler *access_handler(const Instruction *instruction) {
-    switch (instruction->opcode) {
-    case OPCODE_ALLOCATE:
+    if (instruction->opcode == OPCODE_ALLOCATE)
         return run_allocate;
-    case OPCODE_LOAD:
-        return run_load;
-    case OPCODE_ATOMIC:
+    if (instruction->opcode == OPCODE_ATOMIC)
         return run_atomic;
-    default:
-        break;
-    }
     const Allocation *allocation = instruction->access->allocation;
-    const bool can_wait = allocation->copies == ONE_PER_PART && !is_kept_sparse(allocation);
-    return instruction->opcode == OPCODE_COPY_AHEAD && can_wait ? run_copy_ahead : run_store;
+    if (instruction->opcode == OPCODE_COPY_AHEAD && allocation->copies == ONE_PER_PART &&
+        !is_kept_sparse(allocation))
+        return run_copy_ahead;
+    Handler *shortcut = shortcut_for(instruction);
+    if (shortcut)
+        return shortcut;
+    return instruction->access->writes ? run_store : run_load;
 }

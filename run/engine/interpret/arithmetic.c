@@ -1,10 +1,8 @@
 // Pure instructions. The common ones have a loop of their own, which the C compiler vectorises;
-// every other goes through instruction_apply, lane by lane. They work on whole groups of four
-// lanes, active or not, which does no harm as none of them can fail.
+// every other goes through instruction_apply, lane by lane. They work on every lane from the first
+// active one to the last, which does no harm as none of them can fail.
 #include "ir/float_format.h"
 #include "run/engine/interpret/worker.h"
-
-enum { GROUP = 4 };
 
 // Defines name_uniform and name_varying. The formula is in a, b, c and the constant k.
 #define OPERATION(name, field, formula)                                                            \
@@ -19,18 +17,17 @@ enum { GROUP = 4 };
                                          instruction->constant.integer);                           \
         return true;                                                                               \
     }                                                                                              \
-    static inline void name##_groups(Word *restrict result, const Word *a, const Word *b,          \
-                                     const Word *c, int64_t k, size_t first, size_t end) {         \
-        for (size_t group = first / GROUP * GROUP; group < end; group += GROUP)                    \
-            for (size_t i = group; i < group + GROUP; i++)                                         \
-                result[i].field = name(a[i], b[i], c[i], k).field;                                 \
+    static inline void name##_lanes(Word *restrict result, const Word *a, const Word *b,           \
+                                    const Word *c, int64_t k, size_t first, size_t end) {          \
+        for (size_t i = first; i < end; i++)                                                       \
+            result[i].field = name(a[i], b[i], c[i], k).field;                                     \
     }                                                                                              \
-    static bool name##_varying(Worker *worker, const Instruction *instruction) {                   \
+    WIDE static bool name##_varying(Worker *worker, const Instruction *instruction) {              \
         Word *words = worker->words;                                                               \
         const uint32_t *places = instruction->places;                                              \
-        name##_groups(words + instruction->place, words + places[0], words + places[1],            \
-                      words + places[2], instruction->constant.integer, worker->first,             \
-                      worker->end);                                                                \
+        name##_lanes(words + instruction->place, words + places[0], words + places[1],             \
+                     words + places[2], instruction->constant.integer, worker->first,              \
+                     worker->end);                                                                 \
         return true;                                                                               \
     }
 
@@ -69,27 +66,24 @@ OPERATION(larger_real, real, a.real < b.real ? b.real : a.real)
 
 #define EITHER(name) (instruction->varying ? name##_varying : name##_uniform)
 
-static bool run_splat(Worker *worker, const Instruction *instruction) {
+WIDE static bool run_splat(Worker *worker, const Instruction *instruction) {
     const int64_t value = worker->words[instruction->places[0]].integer;
     Word *result = worker->words + instruction->place;
-    for (size_t group = worker->first / GROUP * GROUP, end = worker->end; group < end;
-         group += GROUP)
-        for (size_t i = group; i < group + GROUP; i++)
-            result[i].integer = value;
+    for (size_t i = worker->first, end = worker->end; i < end; i++)
+        result[i].integer = value;
     return true;
 }
 
-static inline void offset_groups(Word *restrict result, const Word *a, uint64_t offset,
-                                 size_t first, size_t end) {
-    for (size_t group = first / GROUP * GROUP; group < end; group += GROUP)
-        for (size_t i = group; i < group + GROUP; i++)
-            result[i].integer = (int64_t)((uint64_t)a[i].integer + offset);
+static inline void offset_lanes(Word *restrict result, const Word *a, uint64_t offset, size_t first,
+                                size_t end) {
+    for (size_t i = first; i < end; i++)
+        result[i].integer = (int64_t)((uint64_t)a[i].integer + offset);
 }
 
-static bool run_offset(Worker *worker, const Instruction *instruction) {
+WIDE static bool run_offset(Worker *worker, const Instruction *instruction) {
     Word *words = worker->words;
-    offset_groups(words + instruction->place, words + instruction->places[0],
-                  (uint64_t)words[instruction->places[1]].integer, worker->first, worker->end);
+    offset_lanes(words + instruction->place, words + instruction->places[0],
+                 (uint64_t)words[instruction->places[1]].integer, worker->first, worker->end);
     return true;
 }
 

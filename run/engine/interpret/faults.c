@@ -188,7 +188,7 @@ void fault_bounds(Worker *worker, const MemoryAccess *access, size_t lane) {
     const int64_t address = address_in(worker, access, lane),
                   size = (int64_t)element_bytes(access->dtype);
     const bool is_stored = address >= 0 && address <= access->allocation->bytes - size;
-    for (size_t axis = 0; axis < site->rank; axis++) {
+    for (size_t axis = 0; site->has_checked_axes && axis < site->rank; axis++) {
         if (fault->element[axis] < 0 || fault->element[axis] >= shape[axis]) {
             say(worker, fault, "%s is %s out of bounds: the shape is %s", element, verb,
                 indices_text(&worker->arena, shape, site->rank));

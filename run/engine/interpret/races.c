@@ -46,12 +46,13 @@ static RaceSearch begin_search(Worker *worker, const MemoryAccess *access, Worke
                         NULL};
 }
 
-static const WatchedLoop *loop_between(const RaceSearch *search, AccessStamp stamp) {
+static const WatchedLoop *loop_between(const RaceSearch *search, AccessStamp stamp, size_t lane) {
     const Worker *worker = search->worker;
     const uint64_t time = stamp >> TIME_SHIFT;
     for (size_t i = 0; i < worker->loop_count; i++) {
         const WatchedLoop *loop = &worker->loops[i];
         if (time >= loop->starts[0] && time < loop->starts[loop->count - 1] &&
+            (!loop->owner->per_thread || lane_of(stamp) == lane) &&
             loop->owner->level > search->access->allocation->private_depth)
             return loop;
     }
@@ -66,8 +67,9 @@ static inline bool is_other_lane(const RaceSearch *search, AccessStamp stamp, si
 }
 
 static inline bool is_concurrent(const RaceSearch *search, AccessStamp stamp, size_t lane) {
-    return stamp >= search->oldest && (is_other_lane(search, stamp, lane) ||
-                                       (search->worker->loop_count && loop_between(search, stamp)));
+    return stamp >= search->oldest &&
+           (is_other_lane(search, stamp, lane) ||
+            (search->worker->loop_count && loop_between(search, stamp, lane)));
 }
 
 static void found_race(const RaceSearch *search, size_t lane, AccessStamp stamp, bool writes) {
@@ -75,7 +77,7 @@ static void found_race(const RaceSearch *search, size_t lane, AccessStamp stamp,
     if (!is_found(worker, search->access->site, FAULT_RACE))
         fault_race(worker, search->access, lane,
                    (EarlierAccess){site_of(worker, stamp), lane_of(stamp), writes,
-                                   loop_between(search, stamp), stamp >> TIME_SHIFT});
+                                   loop_between(search, stamp, lane), stamp >> TIME_SHIFT});
 }
 
 static ShadowChunk *shadow_chunk(WorkerMemory *memory, uint64_t number) {
@@ -132,13 +134,15 @@ static void check_read(const RaceSearch *search, const RaceCell *cell, size_t un
         const bool is_own =
             is_other_lane(search, writes[i], lane)
                 ? cell->other_write >= search->epoch && add_co_writer(search, unit, lane)
-                : !loop_between(search, cell->write);
+                : !loop_between(search, cell->write, lane);
         if (!is_own || site_of(search->worker, writes[i])->atomic)
             found_race(search, lane, writes[i], true);
     }
 }
 
 void watch_reads(Worker *worker, const MemoryAccess *access, const LocatedAccess *located) {
+    if (access->needs_no_record && located->memory->written_at < worker->epoch)
+        return;
     RaceSearch search = begin_search(worker, access, located->memory);
     const int shift = located->memory->unit;
     for (size_t k = 0; k < located->size >> shift; k++) {
@@ -190,7 +194,7 @@ static void check_write(const RaceSearch *search, RaceCell *cell, size_t unit, s
 
 void watch_writes(Worker *worker, const MemoryAccess *access, const LocatedAccess *located,
                   const uint64_t *bits) {
-    worker->time++;
+    located->memory->written_at = ++worker->time;
     RaceSearch search = begin_search(worker, access, located->memory);
     const int shift = located->memory->unit;
     for (size_t i = 0; i < located->lanes.count; i++) {
@@ -212,8 +216,9 @@ void watch_writes(Worker *worker, const MemoryAccess *access, const LocatedAcces
 
 void restamp_write(Worker *worker, const PendingCopy *copy) {
     const MemoryAccess *access = copy->instruction->access;
-    const WorkerMemory *own = &worker->memories[access->allocation->number];
+    WorkerMemory *own = &worker->memories[access->allocation->number];
     const size_t first = (size_t)copy->place >> own->unit;
+    own->written_at = worker->time;
     for (size_t unit = first; unit < first + (element_bytes(access->dtype) >> own->unit); unit++)
         own->cells[unit].write = stamp_of(worker->time, access->site) | copy->lane;
 }

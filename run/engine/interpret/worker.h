@@ -6,6 +6,13 @@
 #include "run/engine/program.h"
 #include "run/run.h"
 
+// A handler whose loop gains from wider vectors is compiled for them too, and chosen at start-up.
+#if defined(__x86_64__) && defined(__GLIBC__) && defined(NDEBUG) && !defined(__clang__)
+#define WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDE
+#endif
+
 // A taint says why a value is not to be trusted, and is 0 for one that is. It goes where the value
 // goes, and is a finding only where the value decides something. Of two, the greater counts.
 typedef uint64_t Taint;
@@ -75,6 +82,7 @@ typedef struct {
     bool is_sparse;        // chunks get their places as they are touched, from `index`
     Array *lazy;           // whose pages must be touched first; or NULL
     int64_t watched_place; // of the run's Watch, or -1
+    uint64_t written_at;   // the time of the last watched write
 
     SparseIndex index; // of its chunks, or else of its shadow's
     ShadowChunk *shadow;
@@ -213,6 +221,19 @@ static inline Taint taint_in(const Worker *worker, const Instruction *holder, si
     return worker->taints[holder->place + (holder->varying ? lane : 0)];
 }
 
+static inline int64_t base_of(const Worker *worker, const MemoryAccess *access) {
+    const int64_t uniform = access->uniform ? worker->words[access->uniform->place].integer : 0;
+    return (int64_t)((uint64_t)access->offset + (uint64_t)uniform);
+}
+
+static inline bool is_flagged(const Worker *worker, const Instruction *holder) {
+    return holder && worker->flagged[holder->place];
+}
+
+static inline bool is_watched(const MemoryAccess *access) {
+    return access->watch.lanes || access->watch.iterations || access->watch.parts;
+}
+
 // ---- worker.c
 
 Worker *worker_new(Execution *execution);
@@ -261,7 +282,7 @@ void begin_epoch(Worker *worker);
 Handler run_parts;
 uint64_t part_at(const PartSchedule *schedule, uint64_t position);
 
-// ---- memory.c and accesses.c
+// ---- memory.c, accesses.c and shortcuts.c
 
 // Returns false if there is no room.
 bool memory_open(Memory *memory, const Allocation *allocation, const RunRequest *request);
@@ -305,7 +326,9 @@ static inline void write_bits(void *bytes, size_t size, uint64_t bits) {
 }
 
 void write_element(Worker *worker, const LocatedAccess *located, size_t index, uint64_t bits);
+Handler run_load, run_store;
 Handler *access_handler(const Instruction *instruction);
+Handler *shortcut_for(const Instruction *instruction); // or NULL
 
 // ---- races.c
 
