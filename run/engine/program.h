@@ -18,6 +18,8 @@
 #include "ir/machine.h"
 
 typedef struct Instruction Instruction;
+typedef struct Allocation Allocation;
+typedef struct Grid Grid;
 typedef struct Worker Worker;
 
 // Every number is one of these. A narrow float is held as the double that it equals.
@@ -61,6 +63,7 @@ typedef enum {
     OPCODE_BARRIER,      // orders the block's accesses. With a site, all threads must be there
     OPCODE_WARP_BARRIER, // the same, for each warp
     OPCODE_SHUFFLE,      // the a of lane b
+    OPCODE_ELECT,        // true in the first active lane
     OPCODE_BALLOT,       // a bit for each active lane of the warp in which a holds
 
     OPCODE_BRANCH,  // bodies[0] where a holds, and bodies[1] elsewhere
@@ -94,7 +97,7 @@ typedef struct {
     Text words;      // the name of a buffer or a call, or an assertion's message
 
     // Of an access. Through a pointer, the rank is 0 and `by_pointer` is set.
-    const struct Allocation *allocation;
+    const Allocation *allocation;
     size_t rank;
     Instruction **indices, **shape;
     DType dtype; // of one element, which may be a vector
@@ -107,7 +110,6 @@ typedef struct {
 typedef enum { ONE_FOR_ALL, ONE_PER_PART, ONE_PER_WARP, ONE_PER_LANE } Copies;
 
 // The memory behind a parameter or an allocated buffer, and all its views.
-typedef struct Allocation Allocation;
 struct Allocation {
     Text name, scope;
     Span span;
@@ -126,7 +128,7 @@ struct Allocation {
     size_t first_access, last_access;
     bool movable;              // a block allocates it, so that lowering will move it in to its uses
     bool packed;               // its dtype is narrower than a byte
-    const struct Grid *grid;   // that it is allocated in, or NULL
+    const Grid *grid;          // that it is allocated in, or NULL
     int64_t fragment_shape[3]; // m, n and k of the wmma fragments that it holds
     Allocation *on_device;     // what stands for it in the kernel at hand
 };
@@ -161,7 +163,7 @@ typedef struct {
 } GridAxis;
 
 // Axes are listed from the slowest to the fastest.
-typedef struct Grid {
+struct Grid {
     GridAxis parts[MOST_GRID_AXES], threads[THREAD_DIMENSIONS];
     size_t part_axes, thread_axes;
     bool is_kernel;              // its parts are blocks
@@ -169,7 +171,7 @@ typedef struct Grid {
     VECTOR(Allocation *) fresh;  // what starts unwritten: once, or for each part if it has a copy
     VECTOR(Allocation *) stored; // what all parts share, and some write
     VECTOR(Allocation *) summed; // of those, what they update atomically
-} Grid;
+};
 
 typedef struct {
     Instruction *value;

@@ -23,7 +23,7 @@ static MemoryAccess *access_new(Compiler *compiler, Pointer pointer, DType dtype
         make_is_multiple(builder, pointer.offset, size));
     access->guard = guard_of(compiler, 0, 1);
     access->forgiving =
-        compiler->kernel && compiler->kernel->tile_level && allocation->copies == ONE_FOR_ALL;
+        compiler->kernel && compiler->kernel->has_tiles && allocation->copies == ONE_FOR_ALL;
     site->allocation = allocation;
     return access;
 }
@@ -235,8 +235,11 @@ static void store_as(Compiler *compiler, const Expr *target, Components value, b
     MemoryAccess **accesses = accesses_of(compiler, target, as_bits, &dtype);
     value = convert_components(compiler, value, dtype);
     begin_writing(compiler, accesses[0]->allocation);
-    for (int i = 0; i < dtype.lanes; i++)
+    Instruction *writer = writer_of_unbound(compiler, accesses[0]->allocation);
+    for (int i = 0; i < dtype.lanes; i++) {
+        accesses[i]->guard = make_both(&compiler->builder, accesses[i]->guard, writer);
         emit_plain_store(compiler, accesses[i], value.items[i]);
+    }
 }
 
 void store_components(Compiler *compiler, const Expr *target, Components value) {

@@ -23,7 +23,7 @@ Allocation *allocation_new(Compiler *compiler, Text name, Text scope, int64_t by
 // In a kernel the scope says who has a copy. Elsewhere, whoever runs the allocation does.
 static Copies copies_here(const Compiler *compiler, Text scope) {
     const Team team = scope_team(scope);
-    if (compiler->kernel && !compiler->kernel->tile_level) {
+    if (compiler->kernel && !compiler->kernel->runs_once) {
         static const Copies copies[] = {[TEAM_THREAD] = ONE_PER_LANE,
                                         [TEAM_WARP] = ONE_PER_WARP,
                                         [TEAM_BLOCK] = ONE_PER_PART,
@@ -67,7 +67,7 @@ Allocation *allocation_here(Compiler *compiler, Allocation *allocation) {
     Allocation *copy = allocation_new(compiler, allocation->name, allocation->scope,
                                       allocation->bytes, allocation->span);
     give_copies(compiler, copy,
-                compiler->kernel->tile_level ? ONE_PER_PART : copies_here(compiler, copy->scope));
+                compiler->kernel->runs_once ? ONE_PER_PART : copies_here(compiler, copy->scope));
     copy->movable = allocation->movable;
     copy->packed = allocation->packed;
     copy->level = copy->private_depth = compiler->kernel->part->level;

@@ -47,12 +47,7 @@ void bind_scalar(Compiler *compiler, const Var *var, Instruction *value) {
 static Meaning meaning_of(Compiler *compiler, DType dtype, const Expr *value) {
     if (dtype.code == DTYPE_HANDLE)
         return (Meaning){.pointer = compile_pointer(compiler, value)};
-    const bool may_be_absent =
-        value->kind == EXPR_CALL && !strcmp(value->call.op->name, "launch_thread_idx");
-    const Components number =
-        may_be_absent ? compile_call(compiler, value) : compile_number(compiler, value);
-    if (!number.items)
-        return (Meaning){0};
+    const Components number = compile_number(compiler, value);
     return (Meaning){.number = dtype_is_number(dtype) ? convert_components(compiler, number, dtype)
                                                       : number};
 }

@@ -15,6 +15,8 @@ typedef struct {
     Instruction **items;
 } Components;
 
+#define NO_COMPONENTS ((Components){{DTYPE_VOID, 0, 0}, NULL})
+
 // Which allocation a pointer points into is always known before the run.
 typedef struct {
     Allocation *allocation;
@@ -66,8 +68,10 @@ typedef struct {
 typedef struct {
     Instruction *ids[2][THREAD_DIMENSIONS], *extents[2][THREAD_DIMENSIONS]; // blocks, then threads
     Instruction *bound[THREAD_DIMENSIONS]; // the extent of the innermost binding of threadIdx
+    uint8_t bound_axes; // bit d is set inside a binding of dimension d of threadIdx
     Instruction *lane, *part;
-    bool tile_level; // tilelang's first level: the body runs once for each block
+    bool has_tiles; // tilelang's first level: a tile call or a T.parallel is once for the block
+    bool runs_once; // and so is all the rest, since it uses no thread's index
 } KernelLaunch;
 
 typedef struct {
@@ -240,6 +244,14 @@ void split_number(Compiler *compiler, Instruction *number, const GridAxis *axes,
 // The lane at hand, for a call that needs threads. Refuses the call where there are none.
 Instruction *lane_of_thread(Compiler *compiler, const Expr *call);
 
+// Until its threads are launched at the top, a kernel means what it does when run in order, so a
+// statement outside a binding of an axis writes once. Gives who writes, or NULL for all.
+Instruction *writer_of_unbound(Compiler *compiler, const Allocation *allocation);
+
+// What comes between these is done once for the block, by one of the threads that are there.
+Instruction *begin_once(Compiler *compiler, Span span);
+void end_once(Compiler *compiler, const Instruction *elected);
+
 // The threads that differ from this one only along the dimensions in a set.
 typedef struct {
     uint8_t axes;
@@ -264,46 +276,14 @@ void plan_watches(Compiler *compiler);
 
 void find_quiet_reads(Compiler *compiler);
 
-// ---- intrinsics.c, warps.c, matrices.c and tiles.c
-
-// One row for each call that can be executed. `detail` tells apart the rows that share a function.
-typedef struct Intrinsic Intrinsic;
-struct Intrinsic {
-    const char *name;
-    Components (*compile)(Compiler *compiler, const Expr *call, const Intrinsic *row);
-    size_t arguments; // at least
-    int detail;
-};
-
-typedef struct {
-    const Intrinsic *items;
-    size_t count;
-} IntrinsicList;
-
-IntrinsicList warp_intrinsics(void);
-IntrinsicList matrix_intrinsics(void);
-IntrinsicList tile_intrinsics(void);
-
-#define NO_COMPONENTS ((Components){{DTYPE_VOID, 0, 0}, NULL})
+// ---- calls: see intrinsics.h
 
 Components compile_call(Compiler *compiler, const Expr *call);
 _Noreturn void refuse_call(Compiler *compiler, const Expr *call);
-Text string_argument(Compiler *compiler, const Expr *call, size_t index);
 
 static inline const Expr *argument_of(const Expr *call, size_t index) {
     return call->call.arguments.items[index];
 }
-
-// A pointer, plus as many elements as the argument after it says.
-Pointer pointer_argument(Compiler *compiler, const Expr *call, size_t index);
-
-Components compile_tilelang_extern(Compiler *compiler, const Expr *call, Text name);
-void compile_block_scan(Compiler *compiler, const Expr *call, bool along_rows, bool reverse);
-Instruction *emit_atomic(Compiler *compiler, MemoryAccess *access, ExprKind kind,
-                         Instruction *value, Instruction *replacement);
-
-// The `value` of another lane of the block.
-Instruction *emit_shuffle(Compiler *compiler, Instruction *value, Instruction *lane, Span span);
 
 // With an empty span, it does not matter which threads are there.
 void emit_barrier(Compiler *compiler, Opcode opcode, Span span, Text call);

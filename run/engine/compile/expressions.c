@@ -169,11 +169,6 @@ static Components compile_variable(Compiler *compiler, const Expr *expr) {
     const Meaning *meaning = pointer_map_get(&compiler->names, expr->var);
     if (!meaning)
         refuse_to_run(compiler, expr->span, "'%.*s' has no value here", TEXT_ARGS(expr->var->name));
-    if (!meaning->number.items && expr->dtype.code != DTYPE_HANDLE)
-        refuse_to_run(compiler, expr->span,
-                      "cannot execute a use of the thread index '%.*s' beside tiles, which the "
-                      "whole block works on",
-                      TEXT_ARGS(expr->var->name));
     compiler->scalar_inputs |= meaning->inputs;
     return meaning->number;
 }

@@ -1,106 +1,5 @@
 // Calls: finding the row for one, and the rows of those that one thread makes alone.
-#include <math.h>
-
-#include "run/engine/compile/compiler.h"
-
-#define MATH(name, result)                                                                         \
-    static double math_##name(double x, double y, double z) {                                      \
-        (void)y, (void)z;                                                                          \
-        return result;                                                                             \
-    }
-
-// Each is worked out in double, and then rounded to its dtype.
-#define MATH_LIBRARY(ROW)                                                                          \
-    ROW(acos, acos(x))                                                                             \
-    ROW(acosh, acosh(x))                                                                           \
-    ROW(asin, asin(x))                                                                             \
-    ROW(asinh, asinh(x))                                                                           \
-    ROW(atan, atan(x))                                                                             \
-    ROW(atan2, atan2(x, y))                                                                        \
-    ROW(atanh, atanh(x))                                                                           \
-    ROW(ceil, ceil(x))                                                                             \
-    ROW(copysign, copysign(x, y))                                                                  \
-    ROW(cos, cos(x))                                                                               \
-    ROW(cosh, cosh(x))                                                                             \
-    ROW(erf, erf(x))                                                                               \
-    ROW(exp, exp(x))                                                                               \
-    ROW(exp10, pow(10, x))                                                                         \
-    ROW(exp2, exp2(x))                                                                             \
-    ROW(fabs, fabs(x))                                                                             \
-    ROW(fdividef, x / y)                                                                           \
-    ROW(floor, floor(x))                                                                           \
-    ROW(fma, fma(x, y, z))                                                                         \
-    ROW(fmax, fmax(x, y))                                                                          \
-    ROW(fmin, fmin(x, y))                                                                          \
-    ROW(fmod, fmod(x, y))                                                                          \
-    ROW(hypot, hypot(x, y))                                                                        \
-    ROW(ldexp, x *exp2(y))                                                                         \
-    ROW(log, log(x))                                                                               \
-    ROW(log10, log10(x))                                                                           \
-    ROW(log1p, log1p(x))                                                                           \
-    ROW(log2, log2(x))                                                                             \
-    ROW(nearbyint, nearbyint(x))                                                                   \
-    ROW(pow, pow(x, y))                                                                            \
-    ROW(round, nearbyint(x))                                                                       \
-    ROW(rsqrt, 1 / sqrt(x))                                                                        \
-    ROW(sigmoid, 1 / (1 + exp(-x)))                                                                \
-    ROW(sin, sin(x))                                                                               \
-    ROW(sinh, sinh(x))                                                                             \
-    ROW(sqrt, sqrt(x))                                                                             \
-    ROW(tan, tan(x))                                                                               \
-    ROW(tanh, tanh(x))                                                                             \
-    ROW(trunc, trunc(x))
-
-MATH_LIBRARY(MATH)
-
-#define MATH_ROW(name, result) {#name, math_##name},
-
-static const struct {
-    const char *name;
-    MathFunction *function;
-} MATH_ROWS[] = {MATH_LIBRARY(MATH_ROW)};
-
-static MathFunction *find_math(Text name) {
-    for (size_t i = 0; i < COUNT_OF(MATH_ROWS); i++)
-        if (text_is(name, MATH_ROWS[i].name))
-            return MATH_ROWS[i].function;
-    return NULL;
-}
-
-// C and CUDA call exp "expf", "__expf" or "hexp". C's round takes a tie away from zero.
-static MathFunction *find_extern_math(Text name) {
-    if (text_starts_with(name, "__"))
-        name = text_after(name, 2);
-    if (name.length < 2 || text_starts_with(name, "round") || text_is(name, "hround"))
-        return NULL;
-    MathFunction *function = find_math(name);
-    if (!function && name.bytes[name.length - 1] == 'f')
-        function = find_math((Text){name.bytes, name.length - 1});
-    return !function && name.bytes[0] == 'h' ? find_math(text_after(name, 1)) : function;
-}
-
-static Components compile_math(Compiler *compiler, const Expr *call, MathFunction *function,
-                               size_t first) {
-    const size_t count = call->call.arguments.count - first;
-    if (count < 1 || count > 3)
-        refuse_call(compiler, call);
-    Components operands[3];
-    for (size_t i = 0; i < count; i++)
-        operands[i] = compile_number(compiler, argument_of(call, first + i));
-    const DType dtype = dtype_is_number(call->dtype) ? call->dtype : operands[0].dtype;
-    const DType real = dtype_is_float(dtype) ? dtype : dtype_with_lanes(FLOAT64_DTYPE, dtype.lanes);
-    const Components result = components_new(compiler, real);
-    for (size_t i = 0; i < count; i++)
-        operands[i] = convert_components(compiler, operands[i], real);
-    for (int lane = 0; lane < dtype.lanes; lane++) {
-        Instruction fields = {
-            .opcode = OPCODE_MATH, .math = function, .dtype = dtype_element(real)};
-        for (size_t i = 0; i < count; i++)
-            fields.operands[i] = operands[i].items[lane];
-        result.items[lane] = make_pure(&compiler->builder, fields);
-    }
-    return convert_components(compiler, result, dtype);
-}
+#include "run/engine/compile/intrinsics.h"
 
 void refuse_call(Compiler *compiler, const Expr *call) {
     if (call->kind != EXPR_CALL)
@@ -119,6 +18,13 @@ Text string_argument(Compiler *compiler, const Expr *call, size_t index) {
     if (argument_of(call, index)->kind != EXPR_STRING)
         refuse_call(compiler, call);
     return argument_of(call, index)->string;
+}
+
+Pointer pointer_argument(Compiler *compiler, const Expr *call, size_t index) {
+    const Pointer pointer = compile_pointer(compiler, argument_of(call, index));
+    if (!dtype_is_number(pointer.element))
+        refuse_call(compiler, call);
+    return pointer_after(compiler, pointer, compile_scalar(compiler, argument_of(call, index + 1)));
 }
 
 static ExprList arguments_after(const Expr *call, size_t count) {
@@ -171,6 +77,21 @@ static Components compile_is_nan(Compiler *compiler, const Expr *call, const Int
     for (int i = 0; i < value.dtype.lanes; i++)
         result.items[i] = make_binary(&compiler->builder, EXPR_NE, dtype_element(value.dtype),
                                       value.items[i], value.items[i], NULL);
+    return result;
+}
+
+static Components compile_clamp(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    (void)row;
+    const Components value = compile_number(compiler, argument_of(call, 0));
+    const Components result = convert_components(compiler, value, value.dtype);
+    for (size_t side = 1; side <= 2; side++) {
+        const Components bound = convert_components(
+            compiler, compile_number(compiler, argument_of(call, side)), value.dtype);
+        for (int i = 0; i < value.dtype.lanes; i++)
+            result.items[i] =
+                make_binary(&compiler->builder, side == 1 ? EXPR_MAX : EXPR_MIN,
+                            dtype_element(value.dtype), result.items[i], bound.items[i], NULL);
+    }
     return result;
 }
 
@@ -353,6 +274,8 @@ Instruction *emit_atomic(Compiler *compiler, MemoryAccess *access, ExprKind kind
                          Instruction *value, Instruction *replacement) {
     compiler->orderings++;
     begin_writing(compiler, access->allocation);
+    access->guard = make_both(&compiler->builder, access->guard,
+                              writer_of_unbound(compiler, access->allocation));
     return emit_write(
         compiler, access,
         (Instruction){.opcode = OPCODE_ATOMIC, .kind = kind, .operands = {value, replacement}});
@@ -393,6 +316,7 @@ static const Intrinsic ROWS[] = {
     {"call_ffi_kernel", compile_packed, 1, 0},
     {"call_packed", compile_packed, 1, 0},
     {"call_pure_extern", compile_extern, 2, 0},
+    {"clamp", compile_clamp, 3, 0},
     {"clz", compile_bit_count, 1, true},
     {"continue_loop", compile_leave, 0, LEFT_BY_CONTINUE},
     {"cuda.atomic_add", compile_atomic, 2, EXPR_ADD},
@@ -422,6 +346,14 @@ static const Intrinsic ROWS[] = {
     {"vectorlow", compile_vector_part, 2, 0},
 };
 
+static Components compile_row(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    const bool takes_tile = row->arguments > 0 && expr_calls(argument_of(call, 0), OP_REGION);
+    Instruction *elected = takes_tile ? begin_once(compiler, call->span) : NULL;
+    const Components result = row->compile(compiler, call, row);
+    end_once(compiler, elected);
+    return result;
+}
+
 Components compile_call(Compiler *compiler, const Expr *call) {
     const Op *op = call->call.op;
     if (op->role == OP_FUNCTION)
@@ -429,13 +361,16 @@ Components compile_call(Compiler *compiler, const Expr *call) {
     MathFunction *function = op->role == OP_OTHER ? find_math(text_of(op->name)) : NULL;
     if (function)
         return compile_math(compiler, call, function, 0);
-    const IntrinsicList tables[] = {
-        {ROWS, COUNT_OF(ROWS)}, warp_intrinsics(), matrix_intrinsics(), tile_intrinsics()};
+    const IntrinsicList tables[] = {{ROWS, COUNT_OF(ROWS)},
+                                    warp_intrinsics(),
+                                    async_copy_intrinsics(),
+                                    matrix_intrinsics(),
+                                    tile_intrinsics()};
     for (size_t table = 0; table < COUNT_OF(tables); table++) {
         for (size_t i = 0; i < tables[table].count; i++) {
             const Intrinsic *row = &tables[table].items[i];
             if (strcmp(row->name, op->name) == 0 && call->call.arguments.count >= row->arguments)
-                return row->compile(compiler, call, row);
+                return compile_row(compiler, call, row);
         }
     }
     refuse_call(compiler, call);

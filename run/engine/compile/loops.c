@@ -102,7 +102,7 @@ static void learn(Compiler *compiler, LoopPlan *plan, const Fork *fork, bool ord
 
 static bool promises_independence(const Compiler *compiler, LoopKind kind) {
     if (kind == LOOP_PARALLEL)
-        return !(compiler->kernel && compiler->kernel->tile_level);
+        return !(compiler->kernel && compiler->kernel->has_tiles);
     return kind == LOOP_VECTORIZED || kind == LOOP_THREAD;
 }
 
@@ -248,7 +248,7 @@ void compile_loop(Compiler *compiler, const Stmt *stmt) {
         compiler->virtual_ids[head.axis.dimension]) {
         compile_rebound(compiler, &head, compiler->virtual_ids[head.axis.dimension]);
     } else if (compiler->planned && !plan->ordered && head.count->low == 1 &&
-               head.count->high == 1 && !is_virtual) {
+               head.count->high == 1 && !is_virtual && head.loop.kind != LOOP_PARALLEL) {
         bind_counter(compiler, &head, zero);
         compile_body(compiler, head.loop.body);
     } else if (is_free && !compiler->grid && may_be_parts(plan, head.loop.kind) &&
@@ -257,7 +257,10 @@ void compile_loop(Compiler *compiler, const Stmt *stmt) {
     } else if (is_free && wants_lanes(plan)) {
         compile_strips(compiler, &head, zero, head.count);
     } else {
+        Instruction *elected =
+            head.loop.kind == LOOP_PARALLEL ? begin_once(compiler, stmt->span) : NULL;
         compile_in_order(compiler, &head, plan);
+        end_once(compiler, elected);
     }
     compiler->counters = counters;
     forget_names(compiler, mark);

@@ -3,7 +3,7 @@
 // A wmma fragment is opaque, so it is kept as a plain row-major tile in the warp's copy of its
 // buffer, and its elements are dealt out to the lanes. The registers of ldmatrix and mma are in the
 // text, so those follow the layouts of PTX's manual, with g = lane // 4 and q = lane % 4.
-#include "run/engine/compile/compiler.h"
+#include "run/engine/compile/intrinsics.h"
 
 static Instruction *lane_in_warp(Compiler *compiler, const Expr *call) {
     return make_index_by(&compiler->builder, EXPR_FLOOR_MOD, lane_of_thread(compiler, call),

@@ -10,7 +10,8 @@ typedef struct {
     Visitor visitor;
     Compiler *compiler;
     KernelLaunch *kernel;
-    bool has_root, has_tile_sign, has_tile_call, has_warp_call;
+    PointerMap threads; // the variables that tell one thread from another
+    bool uses_thread, has_root, has_tile_sign, has_tile_call, has_warp_call;
 } KernelScan;
 
 static void lengthen(KernelScan *scan, bool threads, int dimension, Instruction *extent) {
@@ -45,12 +46,16 @@ static void scan_scope_ids(KernelScan *scan, const Stmt *stmt) {
         if (of_blocks)
             lengthen(scan, false, (int)i, extent);
     }
+    scan->kernel->bound_axes = UINT8_MAX;
     if (!of_blocks)
         lengthen(scan, true, 0, id.whole == A_BLOCK ? threads : make_integer(builder, id.whole));
 }
 
 static void scan_block(KernelScan *scan, const Block *block) {
-    scan->has_root |= text_is(block->name, "tilelang_root");
+    if (text_is(block->name, "tilelang_root")) {
+        scan->has_root = true;
+        scan->kernel->bound_axes = UINT8_MAX;
+    }
     for (size_t i = 0; i < block->allocated.count; i++)
         scan->has_tile_sign |= text_is(block->allocated.items[i]->scope, "local.fragment");
     const Expr *threads = dict_get(block->annotations, TEXT("tl.launch_threads"));
@@ -65,7 +70,13 @@ static bool scan_statement(Visitor *visitor, const Stmt *stmt) {
     KernelScan *scan = (KernelScan *)visitor;
     Compiler *compiler = scan->compiler;
     ThreadBinding binding;
-    if (stmt_thread_binding(stmt, &binding) && thread_axis_is_launched(binding.axis))
+    const bool is_binding = stmt_thread_binding(stmt, &binding);
+    if (is_binding && binding.axis.kind == THREAD_AXIS_THREAD && !expr_is_int(binding.extent, 1))
+        pointer_map_put(compiler->arena, &scan->threads, binding.var, stmt);
+    if (stmt->kind == STMT_BIND && stmt->bind.value->kind == EXPR_CALL &&
+        strcmp(stmt->bind.value->call.op->name, "launch_thread_idx") == 0)
+        pointer_map_put(compiler->arena, &scan->threads, stmt->bind.var, stmt);
+    if (is_binding && thread_axis_is_launched(binding.axis))
         lengthen(scan, binding.axis.kind == THREAD_AXIS_THREAD, binding.axis.dimension,
                  compile_extent(compiler, binding.extent));
     else if (stmt->kind == STMT_SCOPE_IDS)
@@ -83,6 +94,7 @@ static bool scan_statement(Visitor *visitor, const Stmt *stmt) {
 
 static bool scan_expression(Visitor *visitor, const Expr *expr) {
     KernelScan *scan = (KernelScan *)visitor;
+    scan->uses_thread |= expr->kind == EXPR_VAR && pointer_map_get(&scan->threads, expr->var);
     scan->has_tile_call |= expr_calls(expr, OP_REGION);
     scan->has_warp_call |= expr->kind == EXPR_CALL && call_team(expr) == TEAM_WARP;
     return true;
@@ -96,7 +108,8 @@ static void scan_kernel(Compiler *compiler, KernelLaunch *kernel, StmtList body)
         {.expr = scan_expression, .stmt = scan_statement}, compiler, kernel, .has_root = false};
     visit_body(&scan.visitor, body);
     forget_names(compiler, mark);
-    kernel->tile_level = scan.has_tile_call || (scan.has_root && scan.has_tile_sign);
+    kernel->has_tiles = scan.has_tile_call || (scan.has_root && scan.has_tile_sign);
+    kernel->runs_once = kernel->has_tiles && !scan.uses_thread && !scan.has_warp_call;
     if (scan.has_warp_call && !kernel->extents[1][0])
         kernel->extents[1][0] = make_integer(builder, WARP_SIZE);
     for (int dimension = 0; dimension < THREAD_DIMENSIONS; dimension++) {
@@ -165,10 +178,9 @@ void compile_kernel(Compiler *compiler, StmtList body) {
     grid->part_axes = THREAD_DIMENSIONS;
     list_axes(&kernel, false, grid->parts);
 
-    const Fork threads =
-        kernel.tile_level ? (Fork){0} : open_threads(compiler, &kernel, grid, span);
+    const Fork threads = kernel.runs_once ? (Fork){0} : open_threads(compiler, &kernel, grid, span);
     Fork blocks = open_parts(compiler, grid, span);
-    blocks.level = kernel.tile_level ? blocks.level : threads.level;
+    blocks.level = kernel.runs_once ? blocks.level : threads.level;
     kernel.part = blocks.owner;
     for (int dimension = 0; dimension < THREAD_DIMENSIONS; dimension++) {
         kernel.ids[0][dimension] = blocks.axes[THREAD_DIMENSIONS - 1 - dimension];
@@ -180,18 +192,15 @@ void compile_kernel(Compiler *compiler, StmtList body) {
     close_body(builder);
     compiler->kernel = NULL;
     close_parts(compiler, blocks);
-    if (!kernel.tile_level) {
+    if (!kernel.runs_once) {
         close_body(builder);
         fork_end(compiler, threads);
     }
 }
 
-// At tilelang's first level, an axis of more than one thread has no index.
 Instruction *thread_index(Compiler *compiler, int dimension) {
     const KernelLaunch *kernel = compiler->kernel;
-    if (kernel->extents[1][dimension]->high <= 1)
-        return make_integer(&compiler->builder, 0);
-    return kernel->ids[1][dimension];
+    return kernel->runs_once ? make_integer(&compiler->builder, 0) : kernel->ids[1][dimension];
 }
 
 void compile_thread_binding(Compiler *compiler, const Stmt *stmt, const ThreadBinding *binding) {
@@ -203,20 +212,22 @@ void compile_thread_binding(Compiler *compiler, const Stmt *stmt, const ThreadBi
     Instruction *extent =
         make_index_by(builder, EXPR_MAX, compile_scalar(compiler, binding->extent), 0);
     Instruction *inside = NULL;
-    if (id && extent != kernel->extents[threads][dimension])
+    if (extent != kernel->extents[threads][dimension])
         inside = make_both(builder, NULL, make_index(builder, EXPR_LT, id, extent));
-    if (id && binding->min)
+    if (binding->min)
         id = make_sum(builder, id, compile_scalar(compiler, binding->min), 1);
 
     // A variable of T.env_thread keeps its value after the launch, as other launches share it.
-    bind_number(compiler, binding->var,
-                id ? components_of(compiler, type_dtype(binding->var->type), id) : NO_COMPONENTS);
+    bind_scalar(compiler, binding->var, id);
     Instruction *const bound = kernel->bound[dimension];
+    const uint8_t bound_axes = kernel->bound_axes;
     kernel->bound[dimension] = threads ? extent : bound;
+    kernel->bound_axes |= (uint8_t)(threads << dimension);
     begin_branch(compiler, inside, stmt->span);
     compile_body(compiler, binding->body);
     end_branch(compiler, inside);
     kernel->bound[dimension] = bound;
+    kernel->bound_axes = bound_axes;
 }
 
 void compile_scope_ids(Compiler *compiler, const Stmt *stmt) {
@@ -225,7 +236,7 @@ void compile_scope_ids(Compiler *compiler, const Stmt *stmt) {
     const ScopeId id = scope_id_of(stmt);
     const ExprList extents = extents_of(stmt);
     const VarList vars = stmt->scope_ids.vars;
-    if (kernel->tile_level || vars.count > THREAD_DIMENSIONS ||
+    if (kernel->runs_once || vars.count > THREAD_DIMENSIONS ||
         (id.part < 0 && id.whole != THE_GRID))
         refuse_call(compiler, stmt->scope_ids.call);
     Instruction *number = kernel->lane;
@@ -243,8 +254,37 @@ void compile_scope_ids(Compiler *compiler, const Stmt *stmt) {
     }
 }
 
+Instruction *writer_of_unbound(Compiler *compiler, const Allocation *allocation) {
+    ProgramBuilder *builder = &compiler->builder;
+    const KernelLaunch *kernel = compiler->kernel;
+    if (!kernel || kernel->has_tiles || !builder->program->implied_barriers ||
+        !team_contains(scope_team(allocation->scope), TEAM_BLOCK))
+        return NULL;
+    Instruction *is_first = NULL;
+    for (int dimension = 0; dimension < THREAD_DIMENSIONS; dimension++)
+        if (!(kernel->bound_axes >> dimension & 1))
+            is_first = make_both(builder, is_first, make_not(builder, kernel->ids[1][dimension]));
+    return is_first;
+}
+
+Instruction *begin_once(Compiler *compiler, Span span) {
+    if (!compiler->kernel || !compiler->kernel->has_tiles || compiler->kernel->runs_once)
+        return NULL;
+    emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
+    Instruction *elected = emit_effect(
+        &compiler->builder, (Instruction){.opcode = OPCODE_ELECT, .varying = true, .high = 1});
+    begin_branch(compiler, elected, span);
+    return elected;
+}
+
+void end_once(Compiler *compiler, const Instruction *elected) {
+    end_branch(compiler, elected);
+    if (elected)
+        emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
+}
+
 Instruction *lane_of_thread(Compiler *compiler, const Expr *call) {
-    if (!compiler->kernel || compiler->kernel->tile_level)
+    if (!compiler->kernel || compiler->kernel->runs_once)
         refuse_to_run(compiler, call->span, "cannot execute 'T.%s' where no threads are launched",
                       call->call.op->name);
     return compiler->kernel->lane;

@@ -1,6 +1,6 @@
 // tilelang's calls on whole tiles, written out as loops. A block makes each of them once, so the
 // innermost loop that can run as lanes does.
-#include "run/engine/compile/compiler.h"
+#include "run/engine/compile/intrinsics.h"
 
 // A box of a buffer. Its axes of extent 1 do not count, unless `keep` asks for the last few.
 typedef struct {
@@ -17,7 +17,7 @@ static bool is_one(const Instruction *value) {
 
 static Tile tile_argument(Compiler *compiler, const Expr *call, size_t index, size_t keep) {
     const Expr *region = expr_as_region(compiler->context, argument_of(call, index));
-    if (!region || region->access.buffer->dtype.lanes != 1 || compiler->builder.lanes)
+    if (!region || region->access.buffer->dtype.lanes != 1)
         refuse_call(compiler, call);
     const ExprList ranges = region->access.indices;
     Tile tile = {view_of(compiler, region->access.buffer, call->span),
@@ -178,9 +178,8 @@ static const TileReducer *find_reducer(Compiler *compiler, const Expr *call) {
     refuse_call(compiler, call);
 }
 
-// Combines `value` with what an access holds, unless this is the first.
-static Instruction *accumulate(Compiler *compiler, ExprKind kind, MemoryAccess *so_far,
-                               Instruction *value, Instruction *is_first) {
+Instruction *accumulate(Compiler *compiler, ExprKind kind, MemoryAccess *so_far, Instruction *value,
+                        Instruction *is_first) {
     ProgramBuilder *builder = &compiler->builder;
     so_far->guard = make_both(builder, so_far->guard, make_not(builder, is_first));
     Instruction *old = emit_load(compiler, so_far);
@@ -217,12 +216,7 @@ static Components compile_tile_reduce(Compiler *compiler, const Expr *call, cons
     return close_axes(compiler, opened + 1);
 }
 
-// The index of a scan's step, and that of the step before it.
-typedef struct {
-    Instruction *here, *before, *is_first;
-} ScanStep;
-
-static ScanStep open_scan(Compiler *compiler, Instruction *extent, bool reverse, Span span) {
+ScanStep open_scan(Compiler *compiler, Instruction *extent, bool reverse, Span span) {
     ProgramBuilder *builder = &compiler->builder;
     Instruction *step = open_loop(compiler, extent, false, span);
     Instruction *here =
@@ -250,49 +244,13 @@ static Components compile_tile_scan(Compiler *compiler, const Expr *call, const 
     return close_axes(compiler, opened + 1);
 }
 
-// All threads call it, and it happens once: here, in the first.
-void compile_block_scan(Compiler *compiler, const Expr *call, bool along_rows, bool reverse) {
-    ProgramBuilder *builder = &compiler->builder;
-    const size_t count = call->call.arguments.count;
-    Pointer tiles[] = {compile_pointer(compiler, argument_of(call, 2)),
-                       compile_pointer(compiler, argument_of(call, 3))};
-    Instruction *extents[] = {compile_scalar(compiler, argument_of(call, 4)),
-                              count > 5 ? compile_scalar(compiler, argument_of(call, 5))
-                                        : make_integer(builder, 1)};
-    if (!dtype_is_number(tiles[0].element))
-        refuse_call(compiler, call);
-    tiles[1].element = tiles[0].element;
-    Instruction *is_leader = make_not(builder, lane_of_thread(compiler, call));
-    begin_writing(compiler, tiles[1].allocation);
-    begin_branch(compiler, is_leader, call->span);
-    Instruction *across = open_loop(compiler, extents[!along_rows], false, call->span);
-    const ScanStep step = open_scan(compiler, extents[along_rows], reverse, call->span);
-    MemoryAccess *accesses[3]; // the source, and the result here and a step before
-    for (size_t i = 0; i < 3; i++) {
-        Instruction *stride =
-            count > 6 ? compile_scalar(compiler, argument_of(call, i ? 7 : 6)) : extents[1];
-        Instruction *along = i == 2 ? step.before : step.here;
-        Instruction *offset =
-            make_sum(builder, make_product(builder, along_rows ? across : along, stride),
-                     along_rows ? along : across, 1);
-        accesses[i] =
-            access_nth(compiler, pointer_after(compiler, tiles[i > 0], offset), 0, call->span);
-    }
-    Instruction *value = emit_load(compiler, accesses[0]);
-    emit_plain_store(compiler, accesses[1],
-                     accumulate(compiler, EXPR_ADD, accesses[2], value, step.is_first));
-    close_axes(compiler, 2);
-    end_branch(compiler, is_leader);
-}
-
 static Components compile_thread_placeholder(Compiler *compiler, const Expr *call,
                                              const Intrinsic *row) {
     (void)row;
     const int64_t dimension = compile_constant(compiler, argument_of(call, 0));
     if (!compiler->kernel || dimension < 0 || dimension >= THREAD_DIMENSIONS)
         refuse_call(compiler, call);
-    Instruction *index = thread_index(compiler, (int)dimension);
-    return index ? components_of(compiler, INT32_DTYPE, index) : NO_COMPONENTS;
+    return components_of(compiler, INT32_DTYPE, thread_index(compiler, (int)dimension));
 }
 
 static const Intrinsic ROWS[] = {

@@ -1,11 +1,8 @@
-// Calls that threads make together: barriers, shuffles, votes and reductions; and the copies that a
-// thread starts and later waits for.
-#include "ir/support/checked.h"
-
-#include "run/engine/compile/compiler.h"
+// Calls that threads make together: barriers, shuffles, votes and reductions.
+#include "run/engine/compile/intrinsics.h"
 
 void emit_barrier(Compiler *compiler, Opcode opcode, Span span, Text call) {
-    if (!compiler->kernel || compiler->kernel->tile_level)
+    if (!compiler->kernel || compiler->kernel->runs_once)
         return;
     const Site *site = span.end > span.start ? site_new(compiler, span, call) : NULL;
     emit_effect(&compiler->builder, (Instruction){.opcode = opcode, .site = site});
@@ -93,6 +90,23 @@ static Components compile_vote(Compiler *compiler, const Expr *call, const Intri
     return components_of(compiler, UINT32_DTYPE, bits);
 }
 
+static Components compile_warp_reduce(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    ProgramBuilder *builder = &compiler->builder;
+    Instruction *lane = lane_of_thread(compiler, call);
+    const Components operand = compile_number(compiler, argument_of(call, 0));
+    const Components result = components_new(compiler, operand.dtype);
+    for (int i = 0; i < operand.dtype.lanes; i++) {
+        Instruction *value = operand.items[i];
+        for (int distance = WARP_SIZE / 2; distance > 0; distance /= 2) {
+            Instruction *partner = make_index_by(builder, EXPR_BIT_XOR, lane, distance);
+            value = make_binary(builder, (ExprKind)row->detail, dtype_element(operand.dtype), value,
+                                emit_shuffle(compiler, value, partner, call->span), NULL);
+        }
+        result.items[i] = value;
+    }
+    return result;
+}
+
 static Components compile_thread_rank(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     return components_of(compiler, INT32_DTYPE, lane_of_thread(compiler, call));
@@ -175,149 +189,6 @@ static Components compile_allreduce(Compiler *compiler, const Expr *call, const 
     return NO_COMPONENTS;
 }
 
-// The numbers among the arguments of a C++ template; true is 1.
-static size_t template_numbers(Text name, int64_t *numbers, size_t most) {
-    size_t count = 0;
-    for (size_t i = 1; i < name.length && count < most; i++) {
-        const Text rest = text_after(name, i);
-        if (name.bytes[i - 1] != '<' && name.bytes[i - 1] != ' ' && name.bytes[i - 1] != ',')
-            continue;
-        if (text_starts_with(rest, "true") || text_starts_with(rest, "false")) {
-            numbers[count++] = rest.bytes[0] == 't';
-        } else if (rest.bytes[0] >= '0' && rest.bytes[0] <= '9') {
-            numbers[count] = 0;
-            for (size_t k = 0;
-                 k < rest.length && k < 9 && rest.bytes[k] >= '0' && rest.bytes[k] <= '9'; k++)
-                numbers[count] = numbers[count] * 10 + (rest.bytes[k] - '0');
-            count++;
-        }
-    }
-    return count;
-}
-
-static ExprKind butterfly_kind(Text operator_name) {
-    static const struct {
-        const char *name;
-        ExprKind kind;
-    } operators[] = {{"tl::SumOp,", EXPR_ADD},      {"tl::MaxOp,", EXPR_MAX},
-                     {"tl::MinOp,", EXPR_MIN},      {"tl::BitAndOp,", EXPR_BIT_AND},
-                     {"tl::BitOrOp,", EXPR_BIT_OR}, {"tl::BitXorOp,", EXPR_BIT_XOR}};
-    for (size_t i = 0; i < COUNT_OF(operators); i++)
-        if (text_starts_with(operator_name, operators[i].name))
-            return operators[i].kind;
-    return EXPR_INVALID;
-}
-
-// Partners in different warps meet in the scratch buffer, between barriers.
-static Components compile_butterfly(Compiler *compiler, const Expr *call, Text arguments) {
-    ProgramBuilder *builder = &compiler->builder;
-    const ExprKind kind = butterfly_kind(arguments);
-    int64_t numbers[3] = {0}; // threads, the shortest distance, the first thread
-    const size_t needed =
-        template_numbers(arguments, numbers, 3) >= 2 && numbers[0] > WARP_SIZE ? 4 : 3;
-    if (kind == EXPR_INVALID || numbers[1] < 1 || call->call.arguments.count < needed)
-        refuse_call(compiler, call);
-    Instruction *lane = lane_of_thread(compiler, call);
-    Instruction *rank = make_index_by(builder, EXPR_SUB, lane, numbers[2]);
-    Instruction *value = compile_scalar(compiler, argument_of(call, 2));
-    const DType dtype = argument_of(call, 2)->dtype;
-    for (int64_t distance = numbers[0] / 2; distance >= numbers[1]; distance /= 2) {
-        Instruction *other;
-        if (distance < WARP_SIZE) {
-            other = emit_shuffle(compiler, value,
-                                 make_index_by(builder, EXPR_BIT_XOR, lane, distance), call->span);
-        } else {
-            Pointer scratch = compile_pointer(compiler, argument_of(call, 3));
-            scratch.element = dtype;
-            emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
-            emit_plain_store(
-                compiler,
-                access_nth(compiler, pointer_after(compiler, scratch, rank), 0, call->span), value);
-            emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
-            scratch = pointer_after(compiler, scratch,
-                                    make_index_by(builder, EXPR_BIT_XOR, rank, distance));
-            other = emit_load(compiler, access_nth(compiler, scratch, 0, call->span));
-        }
-        value = make_binary(builder, kind, dtype, value, other, NULL);
-    }
-    return components_of(compiler, dtype, value);
-}
-
-Components compile_tilelang_extern(Compiler *compiler, const Expr *call, Text name) {
-    if (text_starts_with(name, "tl::AllReduce<"))
-        return compile_butterfly(compiler, call, text_after(name, strlen("tl::AllReduce<")));
-    int64_t numbers[3] = {0};
-    const size_t count = template_numbers(name, numbers, 3), arguments = call->call.arguments.count;
-    if (text_starts_with(name, "tl::CumSum2D<") && count == 3 && (arguments == 6 || arguments == 8))
-        compile_block_scan(compiler, call, numbers[1] == 1, numbers[2]);
-    else if (text_starts_with(name, "tl::CumSum1D<") && count == 2 && arguments == 5)
-        compile_block_scan(compiler, call, false, numbers[1]);
-    else
-        refuse_call(compiler, call);
-    return NO_COMPONENTS;
-}
-
-// Where the predicate is false, nothing is read, and zeros are written.
-static void copy_ahead(Compiler *compiler, const Expr *call, Pointer to, Pointer from,
-                       int64_t bytes, size_t predicate_at) {
-    ProgramBuilder *builder = &compiler->builder;
-    if (!dtype_is_number(from.element) || bytes < 1 || bytes > 256)
-        refuse_call(compiler, call);
-    const bool has_predicate = call->call.arguments.count > predicate_at &&
-                               argument_of(call, predicate_at)->kind != EXPR_NONE;
-    Instruction *predicate =
-        has_predicate ? compile_scalar(compiler, argument_of(call, predicate_at)) : NULL;
-    const DType piece = {DTYPE_UINT, (uint8_t)(8 * element_bytes(from.element)), 1};
-    const int count = (int)(bytes / dtype_bytes(piece));
-    const Components values = components_new(compiler, dtype_with_lanes(piece, count));
-    from.element = to.element = piece;
-    for (int i = 0; i < count; i++) {
-        MemoryAccess *source = access_nth(compiler, from, i, call->span);
-        source->guard = make_both(builder, source->guard, predicate);
-        values.items[i] = emit_load(compiler, source);
-        if (predicate)
-            values.items[i] =
-                make_select(builder, predicate, values.items[i], make_integer(builder, 0));
-    }
-    begin_writing(compiler, to.allocation);
-    for (int i = 0; i < count; i++)
-        emit_write(compiler, access_nth(compiler, to, i, call->span),
-                   (Instruction){.opcode = OPCODE_COPY_AHEAD, .operands = {values.items[i]}});
-}
-
-Pointer pointer_argument(Compiler *compiler, const Expr *call, size_t index) {
-    const Pointer pointer = compile_pointer(compiler, argument_of(call, index));
-    if (!dtype_is_number(pointer.element))
-        refuse_call(compiler, call);
-    return pointer_after(compiler, pointer, compile_scalar(compiler, argument_of(call, index + 1)));
-}
-
-// TVM counts bytes, and tilelang elements.
-static Components compile_copy_ahead(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    lane_of_thread(compiler, call);
-    if (row->arguments > 3) {
-        const Pointer to = pointer_argument(compiler, call, 1);
-        const Pointer from = pointer_argument(compiler, call, 3);
-        copy_ahead(compiler, call, to, from, compile_constant(compiler, argument_of(call, 5)), 6);
-        return NO_COMPONENTS;
-    }
-    const Pointer to = compile_pointer(compiler, argument_of(call, 0));
-    const Pointer from = compile_pointer(compiler, argument_of(call, 1));
-    const int64_t count = compile_constant(compiler, argument_of(call, 2));
-    copy_ahead(compiler, call, to, from, checked_mul(count, dtype_bytes(from.element)), 3);
-    return NO_COMPONENTS;
-}
-
-static Components compile_group_call(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    Instruction *pending =
-        row->arguments
-            ? make_integer(&compiler->builder, compile_constant(compiler, argument_of(call, 0)))
-            : NULL;
-    emit_effect(&compiler->builder,
-                (Instruction){.opcode = (Opcode)row->detail, .operands = {pending}});
-    return NO_COMPONENTS;
-}
-
 static const Intrinsic ROWS[] = {
     {"cuda.__activemask", compile_vote, 0, VOTE_ACTIVE},
     {"cuda.__shfl_down_sync", compile_shuffle, 4, SHUFFLE_DOWN},
@@ -332,12 +203,10 @@ static const Intrinsic ROWS[] = {
     {"metal.simd_shuffle", compile_shuffle, 2, SHUFFLE_FROM},
     {"metal.simd_shuffle_down", compile_shuffle, 2, SHUFFLE_DOWN},
     {"metal.simd_shuffle_up", compile_shuffle, 2, SHUFFLE_UP},
-    {"ptx.cp_async.commit_group", compile_group_call, 0, OPCODE_COMMIT},
-    {"ptx.cp_async.wait_group", compile_group_call, 1, OPCODE_AWAIT},
-    {"ptx_commit_group", compile_group_call, 0, OPCODE_COMMIT},
-    {"ptx_cp_async", compile_copy_ahead, 3, 0},
-    {"ptx_wait_group", compile_group_call, 1, OPCODE_AWAIT},
-    {"s_tir.cp_async_raw", compile_copy_ahead, 6, 0},
+    {"shfl_down_sync", compile_shuffle, 4, SHUFFLE_DOWN},
+    {"shfl_sync", compile_shuffle, 4, SHUFFLE_FROM},
+    {"shfl_up_sync", compile_shuffle, 4, SHUFFLE_UP},
+    {"shfl_xor_sync", compile_shuffle, 4, SHUFFLE_XOR},
     {"tvm_storage_sync", compile_barrier, 1, 0},
     {"tvm_thread_allreduce", compile_allreduce, 0, 0},
     {"tvm_warp_activemask", compile_vote, 0, VOTE_ACTIVE},
@@ -345,6 +214,11 @@ static const Intrinsic ROWS[] = {
     {"tvm_warp_shuffle_down", compile_shuffle, 4, SHUFFLE_DOWN},
     {"tvm_warp_shuffle_up", compile_shuffle, 4, SHUFFLE_UP},
     {"tvm_warp_shuffle_xor", compile_shuffle, 4, SHUFFLE_XOR},
+    {"warp_reduce_bitand", compile_warp_reduce, 1, EXPR_BIT_AND},
+    {"warp_reduce_bitor", compile_warp_reduce, 1, EXPR_BIT_OR},
+    {"warp_reduce_max", compile_warp_reduce, 1, EXPR_MAX},
+    {"warp_reduce_min", compile_warp_reduce, 1, EXPR_MIN},
+    {"warp_reduce_sum", compile_warp_reduce, 1, EXPR_ADD},
     {"webgpu.subgroup_shuffle", compile_shuffle, 2, SHUFFLE_FROM},
     {"webgpu.subgroup_shuffle_down", compile_shuffle, 2, SHUFFLE_DOWN},
     {"webgpu.subgroup_shuffle_up", compile_shuffle, 2, SHUFFLE_UP},

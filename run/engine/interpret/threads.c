@@ -80,6 +80,13 @@ static bool run_shuffle(Worker *worker, const Instruction *shuffle) {
     return true;
 }
 
+static bool run_elect(Worker *worker, const Instruction *elect) {
+    worker->flagged[elect->place] = false;
+    for (size_t lane = worker->first; lane < worker->end; lane++)
+        worker->words[elect->place + lane].integer = lane == worker->first;
+    return true;
+}
+
 static bool run_ballot(Worker *worker, const Instruction *ballot) {
     worker->flagged[ballot->place] = false;
     for (size_t start = 0; start < worker->active.count;) {
@@ -140,6 +147,8 @@ Handler *thread_handler(const Instruction *instruction) {
         return run_warp_barrier;
     case OPCODE_SHUFFLE:
         return run_shuffle;
+    case OPCODE_ELECT:
+        return run_elect;
     case OPCODE_BALLOT:
         return run_ballot;
     case OPCODE_COMMIT:

@@ -108,6 +108,7 @@ static Handler *handler_of(Instruction *instruction) {
     case OPCODE_BARRIER:
     case OPCODE_WARP_BARRIER:
     case OPCODE_SHUFFLE:
+    case OPCODE_ELECT:
     case OPCODE_BALLOT:
         return thread_handler(instruction);
     case OPCODE_CHECK_DIVISOR:
