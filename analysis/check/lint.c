@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "ir/arith/facts.h"
+#include "ir/machine.h"
 #include "ir/op/op.h"
 #include "ir/support/checked.h"
 #include "ir/visit.h"
