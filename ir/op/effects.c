@@ -41,6 +41,22 @@ static bool is_reference(const Expr *expr) {
            expr_calls(expr, OP_REGION);
 }
 
+// What the row's letter means for the argument that stands there.
+static ArgumentUse use_by_row(const Op *op, char letter, const Expr *argument) {
+    const ArgumentUse use = use_of_letter(letter);
+    const bool is_load = argument->kind == EXPR_LOAD;
+    if (op->role == OP_TILE) // its operands may be regions or values
+        return is_load || is_reference(argument) ? use : ARGUMENT_VALUE;
+    const bool takes_element = op->role == OP_ADDRESS_OF || op->role == OP_BUFFER_OFFSET ||
+                               op->role == OP_ELEMENT_PTR || op->role == OP_REGION;
+    if (!is_load || takes_element || use == ARGUMENT_VALUE)
+        return use;
+    // An element that is itself a pointer is loaded, and the call uses what it points to.
+    if (use == ARGUMENT_ADDRESS)
+        return ARGUMENT_VALUE;
+    return is_reference(argument) ? ARGUMENT_UNKNOWN : use;
+}
+
 ArgumentUse call_argument_use(const Expr *call, size_t index) {
     const Expr *argument = call->call.arguments.items[index];
     Allreduce allreduce;
@@ -52,11 +68,7 @@ ArgumentUse call_argument_use(const Expr *call, size_t index) {
     const char *letters = letters_of(call);
     if (letters && *letters && argument->kind != EXPR_KEYWORD) {
         const size_t last = strlen(letters) - 1;
-        const ArgumentUse use = use_of_letter(letters[index < last ? index : last]);
-        // An element that is itself a pointer is loaded, and the call uses what it points to.
-        const bool is_loaded = argument->kind == EXPR_LOAD && is_reference(argument) &&
-                               use != ARGUMENT_ADDRESS && use != ARGUMENT_CORNER;
-        return is_loaded ? ARGUMENT_UNKNOWN : use;
+        return use_by_row(call->call.op, letters[index < last ? index : last], argument);
     }
     const OpRole role = call->call.op->role;
     const bool may_name_elements = role == OP_UNKNOWN || role == OP_ALLREDUCE || role == OP_TILE;

@@ -33,8 +33,10 @@ Value call_carried(Elaborator *elaborator, const Op *op, const Call *call, Type 
 const Op *tile_primitive(Elaborator *elaborator, Text name) {
     static const struct {
         const char *written, *printed;
-    } SCOPES[] = {{"cluster.", "cluster"}, {"cta.", "cta"},      {"thread.", "tile"},
-                  {"warp.", "warp"},       {"warpgroup.", "wg"}, {"wg.", "wg"}};
+        Team team; // the least that holds the threads
+    } SCOPES[] = {{"cluster.", "cluster", TEAM_GRID}, {"cta.", "cta", TEAM_BLOCK},
+                  {"thread.", "tile", TEAM_THREAD},   {"warp.", "warp", TEAM_WARP},
+                  {"warpgroup.", "wg", TEAM_BLOCK},   {"wg.", "wg", TEAM_BLOCK}};
     if (text_starts_with(name, "tile."))
         name = text_after(name, strlen("tile."));
     for (size_t i = 0; i < COUNT_OF(SCOPES); i++) {
@@ -48,6 +50,7 @@ const Op *tile_primitive(Elaborator *elaborator, Text name) {
         op->name =
             arena_format(elaborator->arena, "%s.%.*s", SCOPES[i].printed, TEXT_ARGS(primitive))
                 .bytes;
+        op->team = SCOPES[i].team;
         return op;
     }
     return NULL;

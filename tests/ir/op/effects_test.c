@@ -26,6 +26,10 @@ Test(effects, say_what_is_done_to_each_argument) {
     expect_uses("T.atomic_add(T.address_of(B[0]), B[1])", "x.");
     expect_uses("T.tvm_load_matrix_sync(A.data, 16, 16, 16, 0, p, 16, 'row_major')", "w....r..");
     expect_uses("T.tvm_thread_allreduce(T.uint32(2), B[0], B[1], True, B[2], B[3], i)", "....ww.");
+    expect_uses("T.handle_add_byte_offset(P[0], 4)", "..");
+    expect_uses("T.address_of(P[0])", "a");
+    expect_uses("T.tile.add(B, A[0, 0:8], 1.0)", "wr.");
+    expect_uses("T.tile.exp(B)", "u");
     expect_uses("T.region(A[0, i], 1, 2, 2)", "c...");
     expect_uses("T.copy(T.region(A[0, 0], 1, 1, 8), T.region(B[0], 2, 8), eager=1)", "rw.");
     expect_uses("T.ptx_cp_async(p, T.access_ptr(B[0], 4, 1), 4)", "wr.");
@@ -47,6 +51,7 @@ Test(effects, say_who_makes_a_call_together) {
     cr_expect_eq(call_team(call_of("T.tvm_storage_sync('warp')")), TEAM_WARP);
     cr_expect_eq(call_team(call_of("T.tvm_storage_sync('shared.dyn')")), TEAM_BLOCK);
     cr_expect_eq(call_team(call_of("T.cuda.ballot_sync(-1, i)")), TEAM_WARP);
+    cr_expect_eq(call_team(call_of("T.warp.zero(B)")), TEAM_WARP);
     cr_expect(call_is_barrier(call_of("T.cuda.cta_sync()")));
     cr_expect_not(call_is_barrier(call_of("T.tvm_thread_allreduce(1, B[0], True, B[1], i)")));
 }

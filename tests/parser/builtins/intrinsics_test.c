@@ -43,6 +43,20 @@ Test(tables, of_operations_are_sorted) {
     }
 }
 
+Test(tables, of_tilelang_are_sorted_and_have_a_letter_for_each_parameter) {
+    const OpList rows = op_tilelang_rows();
+    for (size_t i = 0; i < rows.count; i++) {
+        const Op *op = &rows.items[i];
+        if (i > 0)
+            expect_ascending(rows.items[i - 1].name, op->name);
+        size_t count = 0;
+        const char *parameters = op->parameters;
+        for (Formal formal; next_formal(&parameters, &formal);)
+            count++;
+        cr_expect(op->role == OP_REGION || strlen(op->uses) == count, "%s", op->name);
+    }
+}
+
 Test(tables, of_spellings_are_sorted_and_lead_to_known_names) {
     const SpellingList rows = spellings();
     for (size_t i = 0; i < rows.count; i++) {
