@@ -31,6 +31,8 @@ static DefinitionKind kind_of_decorator(Indexer *indexer, const PythonScope *sco
     }
     if (text_is(name, "prim_func") || (text_is(name, "jit") && is_tensor_script))
         return DEFINITION_KERNEL;
+    if (text_is(path, "tvm.script.tir"))
+        return DEFINITION_KERNEL;
     if (text_is(name, "ir_module"))
         return DEFINITION_MODULE;
     if (!text_is(name, "function"))
@@ -141,11 +143,16 @@ static void look_for_tilelang(const Document *document, Definition *kernel) {
 
 static Definition read_function(Indexer *indexer, DefinitionKind kind, const PythonScope *scope) {
     const uint32_t columns = indexer->line.columns;
+    const Span decorator = indexer->line.code;
     Definition definition = read_head(indexer, kind, scope);
     finish(indexer, &definition,
            kind == DEFINITION_KERNEL ? skip_kernel(indexer, &definition, columns)
                                      : skip_block(indexer, columns));
     look_for_tilelang(indexer->document, &definition);
+    if (text_is(trimmed(text_in(indexer->document->source, decorator)), "@tvm.script.tir")) {
+        definition.flaw = "this is the script of TVM 0.7, and the oldest that irc reads is 0.11's";
+        definition.flaw_span = decorator;
+    }
     return definition;
 }
 

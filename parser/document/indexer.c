@@ -24,7 +24,7 @@ void seek_line(Indexer *indexer, uint32_t offset) {
     const uint32_t first = scanner->cursor;
     line->columns = indentation.columns;
     if (first >= scanner->limit) {
-        *line = (Line){LINE_END_OF_FILE, 0, first, {first, first}, first};
+        *line = (Line){LINE_END_OF_FILE, 0, first, {first, first}, first, false};
     } else if (bytes[first] == '#') {
         line->kind = LINE_COMMENT;
         line->code = scan_token(scanner).span;
@@ -35,7 +35,8 @@ void seek_line(Indexer *indexer, uint32_t offset) {
         line->kind = LINE_CODE;
         line->code = (Span){first, logical.code_end};
         line->end = logical.end;
-        indexer->unclosed_lines += logical.unclosed || unclosed_strings(scanner) > unclosed_before;
+        line->is_unclosed = logical.unclosed || unclosed_strings(scanner) > unclosed_before;
+        indexer->unclosed_lines += line->is_unclosed;
         // A bracket that a log's banner leaves open must not swallow the header below it.
         if (logical.unclosed)
             line->end = logical.code_end + (uint32_t)strcspn(bytes + logical.code_end, "\r\n");

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t start;   // of its indentation
     Span code;        // or the comment
     uint32_t end;     // before its line ending
+    bool is_unclosed; // it leaves a bracket or a string open, so its end is a guess
 } Line;
 
 typedef VECTOR(Definition) Definitions;

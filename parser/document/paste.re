@@ -264,7 +264,8 @@ bool looks_like_statement(Text line) {
 
         "for " name ("," blank name)* " in " ("range(" | "T.")
             | "with T." | ("if " | "elif " | "while ") [^\r\n\x00]* ":" blank ending | "else:"
-            | "assert " | "return " | name ("." name)+ "(" | target blank [-+*]? "= " { return true; }
+            | "assert " | "return " | name ("." name)* "(" | ("break" | "continue" | "pass") blank ending
+            | target blank [-+*/%&|^<>]{0,2} "=" [^=\x00] { return true; }
         * { return false; }
     */
 }

@@ -17,12 +17,12 @@
     arguments = ("(" [^\r\n@\x00]* ")")?;
 */
 
-// The length of a kernel's or a module's decorator that ends its line, or 0.
+// The length of a kernel's or a module's decorator that ends its line, but for a border; or 0.
 static uint32_t decorator_length(const char *at) {
     const uint8_t *cursor = (const uint8_t *)at;
     const uint8_t *marker = NULL;
     /*!re2c
-        decorator arguments blank ([\r\n#] | "\\" [rn]) {
+        decorator arguments blank ([\r\n#|] | "\xE2\x94" | "\\" [rn]) {
             return (uint32_t)strcspn(at, " \t\r\n#\\(");
         }
         * { return 0; }
@@ -53,6 +53,21 @@ typedef struct {
     Text prefix; // on the next line, before `def` or `class`
 } Stray;
 
+// The `def` is on the next line, or on the one after it in text that is double-spaced.
+static bool find_header(Text below, Stray *stray) {
+    for (int i = 0; i < 2; i++) {
+        const Text line = take_line(&below);
+        for (size_t length = 0; length < line.length; length++) {
+            stray->prefix = (Text){line.bytes, length};
+            if (starts_header(line.bytes + length))
+                return true;
+        }
+        if (trimmed(text_after(line, prefix_length(line, stray->before))).length > 0)
+            break;
+    }
+    return false;
+}
+
 // Finds the next from `span.end` on, that has a `def` below it and is not commented out.
 static bool next_stray(Text source, uint32_t end, Stray *stray) {
     for (uint32_t from = stray->span.end; from < end;) {
@@ -69,14 +84,9 @@ static bool next_stray(Text source, uint32_t end, Stray *stray) {
         *stray = (Stray){{start, start + length}, before, {0}};
         if (at[head.length] == '\\')
             return true;
-        Text rest = text_after(source, next_line_start(source, start));
-        const Text below = take_line(&rest);
-        Text prefix = {below.bytes, 0};
-        while (prefix.length < below.length && !starts_header(below.bytes + prefix.length))
-            prefix.length++;
         const Text mark = trimmed(before);
-        stray->prefix = prefix;
-        if (prefix.length < below.length && (mark.length == 0 || mark.bytes[mark.length - 1] != '#'))
+        if ((mark.length == 0 || mark.bytes[mark.length - 1] != '#') &&
+            find_header(text_after(source, next_line_start(source, start)), stray))
             return true;
     }
     return false;
@@ -168,21 +178,40 @@ bool seek_stray_definition(Indexer *indexer) {
 
 // Interruptions
 
-// Whether a line shows that the kernel above it is over: it starts a block of Python, another
-// dump, a traceback, or the next part of a page.
-static bool ends_kernel(const Indexer *indexer) {
+typedef enum {
+    AFTERMATH_CHATTER,   // only its own line is taken up, whatever brackets and quotes it has
+    AFTERMATH_STATEMENT, // of Python, which may go on for several lines
+    AFTERMATH_SEQUEL,    // a block of Python, another dump, a traceback, the next part of a page
+} Aftermath;
+
+// What a line below a kernel is.
+static Aftermath aftermath_of(const Indexer *indexer) {
     const Text code = text_in(indexer->document->source, indexer->line.code);
     const uint8_t *cursor = (const uint8_t *)code.bytes;
     const uint8_t *marker = NULL;
+    const bool ends_with_colon = code.length > 0 && code.bytes[code.length - 1] == ':';
     /*!re2c
-        keyword = "def" | "class" | "async" | "if" | "elif" | "else" | "for" | "while" | "with"
-                | "try" | "except" | "finally" | "match" | "case";
+        rest   = [^\r\n\x00]*;
+        opener = ("def" | "class" | "async" | "if" | "elif" | "else" | "while" | "with" | "try"
+               | "except" | "finally" | "match" | "case") [^a-zA-Z_0-9\x00] | "for " rest " in";
 
-        keyword [^a-zA-Z_0-9] { return memchr(code.bytes, ':', code.length) != NULL; }
-        "@" | "```" | "~~~" | ".. " | "Traceback" | "File \"" | "# from " | "# %%" { return true; }
-        * { return find_text(code, "# from ") || find_text(code, "prim_func") ||
-                   find_text(code, "ir_module"); }
+        opener { return ends_with_colon ? AFTERMATH_SEQUEL : AFTERMATH_STATEMENT; }
+        "@" | "```" | "~~~" | ".. " | "Traceback" | "File \"" | "# %%" { return AFTERMATH_SEQUEL; }
+        name ("." name)* blank [=(] { return AFTERMATH_STATEMENT; }
+        * {
+            if (find_text(code, "# from ") || find_text(code, ".prim_func") ||
+                find_text(code, ".ir_module"))
+                return AFTERMATH_SEQUEL;
+            return indexer->document->imports.count > 0 ? AFTERMATH_STATEMENT : AFTERMATH_CHATTER;
+        }
     */
+}
+
+// The generated C that a log may show next ends its lines as no statement of Python does.
+static bool resumes_kernel(const Indexer *indexer, uint32_t columns) {
+    const Text code = text_in(indexer->document->source, indexer->line.code);
+    return indexer->line.columns >= columns && looks_like_statement(code) &&
+           !strchr(";{}", code.bytes[code.length - 1]);
 }
 
 enum { MOST_INTERRUPTING_LINES = 50 };
@@ -192,13 +221,16 @@ bool seek_resumption(Indexer *indexer, uint32_t columns) {
     const Line first = *line;
     const Scanner scanner = indexer->scanner;
     const size_t unclosed_lines = indexer->unclosed_lines;
-    const Text source = indexer->document->source;
     for (int i = 0; i < MOST_INTERRUPTING_LINES && line->kind != LINE_END_OF_FILE; i++) {
-        if (line->columns >= columns && looks_like_statement(text_in(source, line->code)))
+        if (resumes_kernel(indexer, columns))
             return true;
-        if (ends_kernel(indexer))
+        const Aftermath aftermath = aftermath_of(indexer);
+        if (aftermath == AFTERMATH_SEQUEL)
             break;
-        next_line(indexer);
+        if (aftermath == AFTERMATH_STATEMENT && !line->is_unclosed)
+            next_line(indexer);
+        else
+            seek_line(indexer, next_line_start(indexer->document->source, line->start));
     }
     indexer->line = first;
     indexer->scanner = scanner;

@@ -53,6 +53,7 @@ Test(paste, a_kernel_is_found_wherever_a_log_has_put_it) {
     assert_text(kernels_in(KERNEL("a") "\xEF\xBB\xBF" KERNEL("b")), "a\nb\n");
     assert_text(kernels_in("saw \"\"\" here\n" KERNEL("a") "and \"\"\"\n" KERNEL("b")), "a\nb\n");
     assert_text(kernels_in("'''\n" KERNEL("a") "'''\n"), "a\n");
+    assert_text(kernels_in("> @T.prim_func\n>\n> def a():\n>\n>     pass\n"), "a\n");
     assert_text(kernels_in("make \\\n" KERNEL("a")), "a\n");
     assert_text(kernels_in(">>> @T.prim_func\n... def a():\n...     T.evaluate(0)\n...\n"), "a\n");
     assert_text(kernels_in("In [1]: @T.prim_func\n   ...: def a():\n   ...:     pass\n"), "a\n");
@@ -67,6 +68,16 @@ Test(paste, a_line_that_interrupts_a_kernel_is_an_error) {
     assert_text(cut.out, "");
     assert_contains(cut.err, "<stdin>:4:1: error: this line interrupts a kernel");
     assert_contains(run("sed '9a\\oops' | irc parse", clean).err, "10:1: error: this line interr");
+    const char *const sequels[] = {
+        "[12:00] a (b\n    A[8] = 0\n",
+        "a \"\"\" b\n    A[8] = 0\n\"\"\"\n",
+        "for target cuda:\n    A[8] /= 2\n",
+        "lowering prim_func a\n    f(A)\n",
+        "f(x\n    break\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(sequels); i++)
+        assert_contains(kernels_in(test_sprintf("%s%s", KERNEL("a"), sequels[i])), "interrupts");
+    assert_text(kernels_in(KERNEL("a") "void a() {\n    A[7] = 0;\n}\n"), "a\n");
     assert_text(kernels_in(KERNEL("a") "Traceback:\n  File \"x\"\n    y = f()\n"), "a\n");
     assert_text(kernels_in(KERNEL("a") "x = f(\n    y = 1)\nif x:\n    y = 2\n"), "a\n");
 }
@@ -76,6 +87,8 @@ Test(paste, what_is_not_read_is_reported) {
         {"from common import T\n" KERNEL("a"), "2:1: error: this decorator comes from 'common.T'"},
         {"import tilelang.language as T\n" KERNEL("a"), "2:1: error: this is tilelang's Python"},
         {"@T.prim_func\ndef a():\n  with T.Kernel(1) as b: pass\n", "3:3: error: this is tilelang"},
+        {"@tvm.script.tir\ndef a(): pass\n", "1:1: error: this is the script of TVM 0.7"},
+        {"| @T.prim_func |\n| def a():     |\n|     pass     |\n", "<stdin>:1:"},
         {"text = '''\n" KERNEL("a") "'''\n", "2:1: error: this kernel is inside a string"},
         {"{\"ir\": \"@T.prim_func\\ndef a():\\n  pass\"}", "error: this kernel is inside a string"},
     };
