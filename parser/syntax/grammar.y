@@ -71,6 +71,9 @@ static void grammar_error(const Span *span, Parser *parser, const char *message)
 %token <node> FOREIGN FOREIGN_HEADER
 %token FOREIGN_CLAUSE
 
+// A name with its attributes, calls and subscripts, which shortcut.c has read already.
+%token <node> OPERAND
+
 // Each follows an error that has been reported.
 %token RECOVERED MISSING_BLOCK STRAY_INDENT
 
@@ -335,6 +338,7 @@ comparator
 
 operand
     : NAME                              { $$ = tree_name(parser, @$); }
+    | OPERAND
     | INTEGER
     | FLOAT
     | IMAGINARY

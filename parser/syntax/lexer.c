@@ -269,6 +269,12 @@ static Token next_in_line(Parser *parser, GRAMMAR_STYPE *value) {
         parser->line_start.kind = token.kind;
     parser->code_end = token.span.end;
     token.kind = read_token(parser, token, value);
+    if (token.kind == TOKEN_NAME && at_trailer(parser) && parser->takes_shortcuts &&
+        parser->token.kind != TOKEN_DOT && parser->token.kind != TOKEN_DEF &&
+        (value->node = read_plain_operand(parser, token.span))) {
+        token = (Token){value->node->span, TOKEN_OPERAND};
+        parser->code_end = token.span.end;
+    }
     return token;
 }
 

@@ -29,6 +29,7 @@ struct Parser {
     Span site;          // of every node, unless it is empty
     Comments *comments; // or NULL
     bool lone_expression;
+    bool takes_shortcuts;
     bool has_wide_names; // some name is not ASCII, so names must be normalised
     SyntaxList result;
 
@@ -53,6 +54,17 @@ LogicalLine lexer_whole_line(const Parser *parser);
 
 // Keeps the string statement at `span` with the comments.
 void lexer_keep_docstring(Parser *parser, Span span);
+
+// The short cut (shortcut.c).
+
+static inline bool at_trailer(const Parser *parser) {
+    const char byte = parser->scanner.source.bytes[parser->scanner.cursor];
+    return (byte == '(' || byte == '.' || byte == '[') &&
+           parser->scanner.cursor < parser->scanner.limit;
+}
+
+// Reads on from the name that was just scanned. Returns NULL if it took nothing more.
+Syntax *read_plain_operand(Parser *parser, Span name);
 
 // Names and literals (literal.c). Each returns false or NULL after rejecting the line.
 
