@@ -1,4 +1,4 @@
-// Arithmetic on single values as the target does it, for the constant folder and the evaluator.
+// Arithmetic on single values as the target does it, for the constant folder and the check.
 #ifndef IR_SCALAR_H
 #define IR_SCALAR_H
 

@@ -1,5 +1,5 @@
 // Where the elements of a buffer lie, once its shape, strides and layout are plain numbers. This is
-// the definition of an address, written out: the evaluator, `irc check` and `irc layout` rest on
+// the definition of an address, written out: `irc check` and `irc layout` rest on
 // it.
 #ifndef IR_LAYOUT_PLACEMENT_H
 #define IR_LAYOUT_PLACEMENT_H

@@ -12,8 +12,8 @@ Test(flatten_tuples, leaves_come_depth_first_in_signatures_and_calls) {
     assert_contains(test_print(result),
                     "(p_0_0: T.int32, p_0_1: T.handle, p_1: T.int32, q: T.int32)");
     assert_contains(test_print(result), "f(q, p_0_1, p_1, p_0_0)");
-    cr_assert(compare_functions(test_context(), source, result, (Liberties){0}).same, "%s",
-              test_messages());
+    cr_assert_null(
+        compare_traces(&(Lowering){.context = test_context()}, source, result).difference);
 }
 
 Test(flatten_tuples, a_buffer_in_a_tuple_gets_its_alias) {

@@ -7,11 +7,9 @@ static Lowered checked(const char *source, const Function *before, const Functio
     if (!after)
         cr_assert_fail("%s%s", test_messages(), source);
     const char *text = test_print(after);
-    const Comparison comparison = compare_functions(
-        lowering.context, before, after,
-        (Liberties){lowering.relayouts.items, lowering.relayouts.count, lowering.plan_storage, 0});
-    if (!comparison.same)
-        cr_assert_fail("%s%s%s", test_messages(), source, text);
+    const TraceComparison comparison = compare_traces(&lowering, before, after);
+    if (comparison.difference)
+        cr_assert_fail("%s\n%s%s", comparison.difference, source, text);
     return (Lowered){after, text, lowering, comparison};
 }
 
@@ -46,7 +44,7 @@ Lowered lower_checked(const char *source, Lowering requests) {
 
 const char *lowered(const char *source) {
     const Lowered result = lower_checked(source, (Lowering){0});
-    cr_assert_gt(result.comparison.accesses, 0, "nothing was compared in\n%s", source);
+    cr_assert_gt(result.comparison.events, 0, "nothing was compared in\n%s", source);
     return result.text;
 }
 

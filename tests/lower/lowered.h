@@ -2,15 +2,14 @@
 #ifndef TESTS_LOWER_LOWERED_H
 #define TESTS_LOWER_LOWERED_H
 
-#include "analysis/eval/compare.h"
-#include "lower/lower.h"
+#include "tests/lower/trace.h"
 #include "tests/support/script.h"
 
 typedef struct {
     const Function *function;
     const char *text;
     Lowering lowering;
-    Comparison comparison;
+    TraceComparison comparison;
 } Lowered;
 
 // False for the passes for threads, which are left out here and judged in tests/lower/gpu/.

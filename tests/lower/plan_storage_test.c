@@ -103,24 +103,33 @@ Test(plan_storage, says_why_an_allocation_is_left_alone) {
     assert_kept("    V = T.decl_buffer((4,), \"float32x3\", data=C.data)\n", "'C' keeps");
     assert_kept("    p: T.let = C.data\n", "where an offset cannot go");
     assert_kept("    T.unheard_of(C[3])\n", "may need its axes");
-    assert_kept("    D = T.alloc_buffer((4,), annotations={\"tirx.volatile\": True})\n", "annotation");
+    assert_kept("    D = T.alloc_buffer((4,), annotations={\"tirx.volatile\": True})\n",
+                "annotation");
     assert_kept("    D = T.alloc_buffer((4,), scope=\"local\")\n", "no other of its scope");
-    assert_contains(planned(HEAD "    A[0] = A[1]\n").lowering.unplanned.items[0], "allocates nothing");
+    assert_contains(planned(HEAD "    A[0] = A[1]\n").lowering.unplanned.items[0],
+                    "allocates nothing");
 }
 
 Test(plan_storage, never_needs_more_than_before) {
     assert_bytes(HEAD "    B = T.alloc_buffer((17,))\n    C = T.alloc_buffer((17,))\n"
-                      "    B[0] = A[0]\n    C[0] = A[1]\n    A[0] = B[0] + C[0]\n", 136, 136, 136);
+                      "    B[0] = A[0]\n    C[0] = A[1]\n    A[0] = B[0] + C[0]\n",
+                 136, 136, 136);
 }
 
 Test(plan_storage, offsets_go_into_indices_and_not_into_declared_pointers) {
-    const char *text = planned(HEAD "    B = T.alloc_buffer((16,))\n"
-        "    C = T.alloc_buffer((16,), annotations={\"buffer_data_alignment\": 64, \"buffer_allocated_addr\": []})\n"
-        "    V = T.decl_buffer((64,), \"int8\", data=C.data)\n"
-        "    B[0] = A[0]\n    V[1] = T.int8(1)\n"
-        "    T.call_extern(\"int32\", \"g\", C.data, C.access_ptr(\"r\", offset=2), B.data)\n").text;
+    const char *text =
+        planned(
+            HEAD
+            "    B = T.alloc_buffer((16,))\n"
+            "    C = T.alloc_buffer((16,), annotations={\"buffer_data_alignment\": 64, "
+            "\"buffer_allocated_addr\": []})\n"
+            "    V = T.decl_buffer((64,), \"int8\", data=C.data)\n"
+            "    B[0] = A[0]\n    V[1] = T.int8(1)\n"
+            "    T.call_extern(\"int32\", \"g\", C.data, C.access_ptr(\"r\", offset=2), B.data)\n")
+            .text;
     assert_contains(text, "V[65] = ");
-    assert_contains(text, "T.address_of(C[16]), T.tvm_access_ptr(T.type_annotation(\"float32\"), C.data, 18, 14, 1), B.data)");
+    assert_contains(text, "T.address_of(C[16]), T.tvm_access_ptr(T.type_annotation(\"float32\"), "
+                          "C.data, 18, 14, 1), B.data)");
     assert_lacks(text, "data=T.");
 }
 
@@ -198,7 +207,7 @@ Test(plan_storage, no_live_value_is_overwritten) {
         write_string(&author.out, HEAD);
         write_body(&author, 1);
         const Lowered result = planned(test_take(&author.out));
-        cr_assert_gt(result.comparison.full_runs, 0, "%s", result.text);
+        cr_assert_gt(result.comparison.events, 0, "%s", result.text);
         for (size_t i = 0; i < result.lowering.storage.count; i++) {
             const StorageReport report = result.lowering.storage.items[i];
             cr_assert(report.bytes_least <= report.bytes_after &&

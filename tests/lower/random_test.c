@@ -215,8 +215,9 @@ static void lower_seeds(uint64_t first, uint64_t step) {
     uint64_t tried = 0, compared = 0;
     for (uint64_t seed = first; seed < seed_count(3000); seed += step, tried++) {
         test_reset();
-        const Comparison comparison = lower_checked(random_kernel(seed), (Lowering){0}).comparison;
-        compared += comparison.accesses > 0 && comparison.cut_runs == 0;
+        const TraceComparison comparison =
+            lower_checked(random_kernel(seed), (Lowering){0}).comparison;
+        compared += comparison.events > 0 && !comparison.is_cut;
     }
     cr_assert_gt(compared, tried * 98 / 100, "only %llu of %llu kernels ran to their end",
                  (unsigned long long)compared, (unsigned long long)tried);

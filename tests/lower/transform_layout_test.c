@@ -12,7 +12,7 @@ static const char *copy(const char *shape) {
 
 static void assert_shape(const char *shape, const char *map, const char *expected) {
     const Lowered result = lower_checked(copy(shape), transforming("A", map));
-    cr_assert_gt(result.comparison.accesses, 0);
+    cr_assert_gt(result.comparison.events, 0);
     assert_contains(result.text, test_sprintf("A: T.Buffer((%s), ", expected));
 }
 
@@ -95,11 +95,13 @@ Test(transform_layout, a_fused_axis_that_is_not_proved_to_fit_is_int64) {
 }
 
 Test(transform_layout, a_call_that_may_go_on_from_an_element_is_refused) {
-    static const char *const CALLS[] = {"T.fill(T.region(A[0, 0], 2, 2, 2), 0)", "T.unheard_of(A[0, 1])",
+    static const char *const CALLS[] = {"T.fill(T.region(A[0, 0], 2, 2, 2), 0)",
+                                        "T.unheard_of(A[0, 1])",
                                         "T.unheard_of(T.access_ptr(A[0, 1], 4, 1))"};
     for (size_t i = 0; i < COUNT_OF(CALLS); i++) {
         test_reset();
-        const char *source = test_sprintf(BLOCKS "def f(A: T.Buffer((4, 4), \"int8\")):\n    %s\n", CALLS[i]);
+        const char *source =
+            test_sprintf(BLOCKS "def f(A: T.Buffer((4, 4), \"int8\")):\n    %s\n", CALLS[i]);
         assert_contains(refusal(source, transforming("A", "lambda i, j: (j, i)")), "'A'");
     }
 }

@@ -2,7 +2,8 @@
 #ifndef TESTS_SUPPORT_DICE_H
 #define TESTS_SUPPORT_DICE_H
 
-#include "analysis/eval/value.h"
+#include "ir/support/text.h"
+#include "tests/support/hash.h"
 
 typedef struct {
     uint64_t seed, count;

@@ -1,7 +1,7 @@
 // Numbers, names and types.
 #include "tests/support/random/generator.h"
 
-#include "analysis/eval/value.h"
+#include "tests/support/hash.h"
 
 size_t draw(Generator *generator, size_t count) {
     generator->state = hash_mix(generator->state, 1);
