@@ -5,6 +5,7 @@
 //
 // Each such pair that no barrier parts yet gets one, as far out as it can stand and just before the
 // second access. Then each barrier that the others have made needless goes.
+#include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/visit.h"
 #include "lower/gpu/conflict.h"
@@ -410,6 +411,17 @@ static void check_axes(BarrierPlanner *planner) {
     }
 }
 
+// A condition that has moved into a loop may say more about the indices there.
+static const Expr *simplify_indices(Rewriter *rewriter, const Expr *expr) {
+    if (!expr->uses_buffer)
+        return expr;
+    expr = rewrite_expr_parts(rewriter, expr);
+    if (expr->kind != EXPR_LOAD || expr->access.indices.count != 1)
+        return expr;
+    const Expr *index = simplify(rewriter->facts, expr->access.indices.items[0]);
+    return expr_with_operands(rewriter->context, expr, EXPR_LIST_OF(rewriter->context, index));
+}
+
 static void synchronize(Context *context, Facts *facts, const Stmt *kernel, StmtVector *out) {
     const size_t errors = error_count(context);
     BarrierPlanner planner = {context, .kernel = list_accesses(context, facts, kernel)};
@@ -427,10 +439,11 @@ static void synchronize(Context *context, Facts *facts, const Stmt *kernel, Stmt
     }
     // What is taken out from under a condition may be less well known afterwards.
     Builder builder = {&planner, .next = POSITIONS_OF_STMT};
-    StmtVector built = {0};
+    Rewriter simplifier = {context, simplify_indices, .facts = facts};
+StmtVector built = {0};
     build_stmt(&builder, kernel, &built);
     if (builder.has_exposed && error_count(context) == errors)
-        synchronize(context, facts, built.items[0], out);
+        synchronize(context, facts, rewrite_stmt_parts(&simplifier, built.items[0]), out);
     else
         append_body(context, out, LIST_OF(StmtList, built));
 }

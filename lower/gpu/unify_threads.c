@@ -169,11 +169,11 @@ static void survey(Unifier *unifier, const Stmt *stmt) {
             survey(unifier, bodies.items[i].items[j]);
 }
 
-static void unify_kernel(Context *context, Facts *facts, const Stmt *kernel, StmtVector *out) {
+static void unify(Context *context, Facts *facts, const Stmt *kernel, bool runs_once, StmtVector *out) {
     Unifier unifier = {
         {context, .stmt = unify_stmt}, facts, .grid = kernel_grid(context, facts, kernel)};
     const LaunchShape *grid = &unifier.grid;
-    for (size_t i = 0; i < grid->count; i++)
+    for (size_t i = 0; i < grid->count && runs_once; i++)
         unifier.unbound |= (AxisSet)!expr_is_int(grid->axes[i].extent, 1) << i;
     survey(&unifier, kernel);
     StmtVector rest = {0};
@@ -188,6 +188,15 @@ static void unify_kernel(Context *context, Facts *facts, const Stmt *kernel, Stm
     append_body(context, out, body);
 }
 
+static void unify_scheduled(Context *context, Facts *facts, const Stmt *kernel, StmtVector *out) {
+    unify(context, facts, kernel, true, out);
+}
+
+// Hand-written TIRx means what the device does, where every thread runs every statement.
+static void unify_handwritten(Context *context, Facts *facts, const Stmt *kernel, StmtVector *out) {
+    unify(context, facts, kernel, false, out);
+}
+
 static bool needs_earlier_pass(const Stmt *stmt) {
     return stmt->kind == STMT_BLOCK || (stmt->kind == STMT_FOR && stmt_binds_thread(stmt));
 }
@@ -197,5 +206,5 @@ const Function *unify_threads(Lowering *lowering, const Function *function) {
         return function;
     if (function_has(function, needs_earlier_pass))
         function = lower_blocks(lowering, function);
-    return rewrite_kernels(lowering->context, function, unify_kernel);
+    return rewrite_kernels(lowering->context, function, function->s_tir ? unify_scheduled : unify_handwritten);
 }
