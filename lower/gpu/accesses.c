@@ -206,21 +206,24 @@ static int64_t element_bits(MemoryUse use) {
     return buffer ? dtype_total_bits(buffer->dtype) : 0;
 }
 
+// A fragment is a warp's too, but only calls by the whole warp touch it.
+static bool is_shared_by_threads(MemoryUse use) {
+    const Team team = use_team(use);
+    return team == TEAM_WARP ? !use.call && text_is(use.place->access.buffer->scope, "warp")
+                             : team != TEAM_THREAD;
+}
+
 static void note_use(void *state, MemoryUse use) {
     Lister *lister = state;
     KernelAccesses *kernel = &lister->kernel;
     const Team team = use_team(use);
-    if (use.use == ARGUMENT_ADDRESS || use.use == ARGUMENT_CORNER ||
-        !team_contains(team, TEAM_BLOCK))
+    if (use.use == ARGUMENT_ADDRESS || use.use == ARGUMENT_CORNER || !is_shared_by_threads(use))
         return;
     const bool is_store = !use.call && use.use == ARGUMENT_WRITTEN;
-    SharedAccess access = {kind_of(use),
-                           use.place,
-                           use.call,
-                           lister->stmt,
-                           lister->region,
-                           lister->start + (is_store ? AT_STORE : AT_LOADS),
-                           .bits = element_bits(use)};
+    SharedAccess access = {kind_of(use),   use.place,
+                           use.call,       lister->stmt,
+                           lister->region, lister->start + (is_store ? AT_STORE : AT_LOADS),
+                           team,           .bits = element_bits(use)};
     for (const Choice *choice = use.choice; choice; choice = choice->outer) {
         Region *chosen = new_region(kernel, access.region);
         chosen->condition = choice->condition;

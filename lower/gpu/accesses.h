@@ -3,6 +3,7 @@
 #ifndef LOWER_GPU_ACCESSES_H
 #define LOWER_GPU_ACCESSES_H
 
+#include "ir/machine.h"
 #include "lower/gpu/divergence.h"
 #include "lower/gpu/uses.h"
 
@@ -50,6 +51,7 @@ typedef struct {
     const Region *region;
     size_t position;
 
+    Team team;
     const Expr *index; // a scalar, in elements from the start of the storage; NULL if it may be any
     int64_t bits;      // of such an element
     SplitIndex split;  // no digits until it is needed

@@ -200,27 +200,37 @@ static int64_t divisor_in(const Expr *expr) {
     return expr->kind == EXPR_BIT_AND && (right & (right + 1)) == 0 ? right + 1 : 0;
 }
 
-static Affine divide(Prover *prover, const Expr *expr, int64_t divisor) {
-    System *system = &prover->system;
-    Affine remainder, quotient;
-    affine_set(&remainder, 0);
-    add_expr(prover, &remainder, expr->binary.left, 1);
-    Context *context = prover->kernel->context;
-    const Expr *key = expr->kind == EXPR_FLOOR_DIV
-                          ? expr
-                          : expr_binary(context, EXPR_FLOOR_DIV, expr->binary.left,
-                                        expr_int(context, expr->dtype, divisor));
-    const bool is_new = !recall(prover, key, NULL, &quotient);
-    if (is_new)
-        system_add_unknown(system, &quotient);
-    affine_add(system, &remainder, &quotient, -divisor);
-    if (is_new)
-        system_require(system, &remainder, (Bounds){0, divisor - 1});
-    if (is_new && key != expr && is_steady(prover->kernel, key))
+static void remember_if_steady(Prover *prover, const Expr *expr, const Affine *value) {
+    if (is_steady(prover->kernel, expr))
         remember(
             prover,
-            (Translation){key, NULL, is_common(prover, key) ? BOTH_SIDES : prover->side, quotient});
-    return expr->kind == EXPR_FLOOR_MOD || expr->kind == EXPR_BIT_AND ? remainder : quotient;
+            (Translation){expr, NULL, is_common(prover, expr) ? BOTH_SIDES : prover->side, *value});
+}
+
+// The quotient and the remainder are made together, so that the other of the two finds its own.
+static Affine divide(Prover *prover, const Expr *expr, int64_t divisor) {
+    Context *context = prover->kernel->context;
+    System *system = &prover->system;
+    const Expr *constant = expr_int(context, expr->dtype, divisor);
+    const Expr *keys[] = {expr_binary(context, EXPR_FLOOR_DIV, expr->binary.left, constant),
+                          expr_binary(context, EXPR_FLOOR_MOD, expr->binary.left, constant)};
+    const bool wants_remainder = expr->kind == EXPR_FLOOR_MOD || expr->kind == EXPR_BIT_AND;
+    Affine parts[2], dividend;
+    if (recall(prover, keys[wants_remainder], NULL, &parts[0]))
+        return parts[0];
+    affine_set(&dividend, 0);
+    add_expr(prover, &dividend, expr->binary.left, 1);
+    const Bounds ranges[] = {
+        bounds_binary(EXPR_FLOOR_DIV, system_range(system, &dividend), bounds_exactly(divisor)),
+        {0, divisor - 1}};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        system_add_unknown(system, &parts[i]);
+        system_require(system, &parts[i], ranges[i]);
+        affine_add(system, &dividend, &parts[i], i == 0 ? -divisor : -1);
+        remember_if_steady(prover, keys[i], &parts[i]);
+    }
+    system_require(system, &dividend, bounds_exactly(0));
+    return parts[wants_remainder];
 }
 
 static Affine value_of_atom(Prover *prover, const Expr *atom) {
@@ -252,10 +262,8 @@ static void add_atom(Prover *prover, Affine *sum, const Expr *atom, int64_t scal
         return;
     if (!recall(prover, atom, NULL, &value)) {
         value = value_of_atom(prover, atom);
-        if (is_steady(prover->kernel, atom))
-            remember(prover,
-                     (Translation){atom, NULL, is_common(prover, atom) ? BOTH_SIDES : prover->side,
-                                   value});
+        if (divisor_in(atom) == 0)
+            remember_if_steady(prover, atom, &value);
     }
     affine_add(&prover->system, sum, &value, scale);
 }
@@ -443,6 +451,19 @@ static Solution solve(Prover *prover, size_t exclusion, bool is_symmetric) {
     return best;
 }
 
+// A block whose rows are not whole warps has warps that span several rows.
+static bool may_differ_along(const KernelAccesses *kernel, Encounter encounter,
+                             const Region *launch) {
+    if (encounter.first->team != TEAM_WARP || var_thread_axis(launch->counter).dimension == 0)
+        return true;
+    for (size_t i = 0; i < kernel->launches.count; i++) {
+        const Region *row = kernel->launches.items[i];
+        if (is_thread_launch(row) && var_thread_axis(row->counter).dimension == 0)
+            return facts_divisor(kernel->facts, row->extent) % WARP_SIZE != 0;
+    }
+    return true;
+}
+
 // The threads differ along some axis, and agree along those before it.
 static Solution solve_for_two_threads(Prover *prover) {
     const Encounter encounter = prover->encounter;
@@ -453,7 +474,8 @@ static Solution solve_for_two_threads(Prover *prover) {
             is_thread_launch(launch) == (encounter.across == ACROSS_BLOCKS))
             continue;
         const Affine difference = turns_between(prover, launch);
-        if (!encounter.axis || encounter.axis == launch) {
+        if (encounter.axis ? encounter.axis == launch
+                           : may_differ_along(prover->kernel, encounter, launch)) {
             prover->exclusions[prover->exclusion_count] = difference;
             const Solution solution = solve(prover, prover->exclusion_count + 1, is_symmetric);
             if (solution != SOLUTION_NONE)

@@ -282,7 +282,8 @@ static void check_store(BarrierPlanner *planner, const SharedStorage *storage,
         const bool is_block = var_thread_axis(launch->counter).kind != THREAD_AXIS_THREAD;
         const Encounter encounter = {store, store, is_block ? ACROSS_BLOCKS : ACROSS_SAME_TURN,
                                      .axis = launch};
-        if ((!is_block || storage->team == TEAM_GRID) &&
+        if (team_spans_axis(storage->team, var_thread_axis(launch->counter)) &&
+            !store->stmt->store.value->has_effect &&
             !uses_counter(kernel, store->place, launch->counter, 0) &&
             uses_counter(kernel, store->stmt->store.value, launch->counter, 0) &&
             find_conflict(planner->prover, encounter) == CONFLICT_CERTAIN)
@@ -440,7 +441,7 @@ static void synchronize(Context *context, Facts *facts, const Stmt *kernel, Stmt
     // What is taken out from under a condition may be less well known afterwards.
     Builder builder = {&planner, .next = POSITIONS_OF_STMT};
     Rewriter simplifier = {context, simplify_indices, .facts = facts};
-StmtVector built = {0};
+    StmtVector built = {0};
     build_stmt(&builder, kernel, &built);
     if (builder.has_exposed && error_count(context) == errors)
         synchronize(context, facts, rewrite_stmt_parts(&simplifier, built.items[0]), out);

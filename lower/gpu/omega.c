@@ -1,4 +1,5 @@
-// Unknowns are eliminated one by one, as long as that keeps exactly the integer solutions: through
+// An equation is first split into its digits, which settles most questions about tiles. Then
+// unknowns are eliminated one by one, as long as that keeps exactly the integer solutions: through
 // an equation, or by pairing the rows that have the unknown (Fourier and Motzkin). Each new row is
 // divided by the common divisor of its coefficients, and its range rounded inwards. When no exact
 // step is left, inexact ones may still show that there is no solution. Otherwise the narrowest row
@@ -63,6 +64,25 @@ void system_require(System *system, const Affine *sum, Bounds range) {
     affine_add(system, &row->sum, sum, 1);
     row->range = bounds_add_scaled(range, bounds_exactly(sum->constant), -1);
     row->sum.constant = 0;
+}
+
+static void find_bounds(const System *system, Bounds *bounds) {
+    for (int x = 0; x < system->unknown_count; x++)
+        bounds[x] = NO_BOUNDS;
+    for (size_t i = 0; i < system->count; i++) {
+        const Row *row = &system->rows[i];
+        const int x = row->sum.support ? __builtin_ctzll(row->sum.support) : 0;
+        if (row->sum.support == UINT64_C(1) << x && row->sum.coefficients[x] == 1)
+            bounds[x] = bounds_intersect(bounds[x], row->range);
+    }
+}
+
+Bounds system_range(const System *system, const Affine *sum) {
+    Bounds bounds[MOST_UNKNOWNS], range = bounds_exactly(sum->constant);
+    find_bounds(system, bounds);
+    FOR_EACH_UNKNOWN(x, sum->support)
+    range = bounds_add_scaled(range, bounds[x], sum->coefficients[x]);
+    return range;
 }
 
 // One branch of the search. Its rows have no constant, a positive first coefficient and no common
@@ -190,6 +210,76 @@ static void use_equation(Subproblem *search, const Row *row) {
     }
 }
 
+// An equation between numbers written in digits holds digit by digit: if the small terms cannot
+// make up a multiple of the large ones' common divisor, it becomes two. Returns whether it did.
+static bool split_equation(Subproblem *search, Row *equation, const Bounds *bounds) {
+    uint64_t order[MOST_UNKNOWNS];
+    int64_t divisors[MOST_UNKNOWNS + 1];
+    const int32_t *coefficients = equation->sum.coefficients;
+    size_t count = 0;
+    FOR_EACH_UNKNOWN(x, equation->sum.support) {
+        size_t at = count++;
+        for (; at > 0 && abs(coefficients[order[at - 1]]) > abs(coefficients[x]); at--)
+            order[at] = order[at - 1];
+        order[at] = x;
+    }
+    divisors[count] = 0;
+    for (size_t i = count; i-- > 0;)
+        divisors[i] =
+            divisors[i + 1] == 1 ? 1 : common_divisor(divisors[i + 1], coefficients[order[i]]);
+    Bounds reach = bounds_exactly(0);
+    uint64_t small = 0;
+    for (size_t i = 0; i + 1 < count && bounds_are_finite(reach); i++) {
+        reach = bounds_add_scaled(reach, bounds[order[i]], coefficients[order[i]]);
+        small |= UINT64_C(1) << order[i];
+        const int64_t divisor = divisors[i + 1], total = equation->range.min;
+        if (divisor == 1 || reach.min < -LARGEST_CONSTANT || reach.max > LARGEST_CONSTANT)
+            continue;
+        const int64_t value = reach.min + floor_remainder(total - reach.min, divisor);
+        if (value + divisor <= reach.max)
+            continue;
+        Row low, high;
+        copy_row(&low, equation);
+        copy_row(&high, equation);
+        copy_row(equation, &search->system.rows[--search->system.count]);
+        low.sum.support = small;
+        low.range = bounds_exactly(value);
+        high.sum.support &= ~small;
+        high.range = bounds_exactly(total - value);
+        search->is_empty |= value > reach.max;
+        add_row(search, &low);
+        add_row(search, &high);
+        return true;
+    }
+    return false;
+}
+
+// Splits an equation or else uses the shortest. Returns false if there is none.
+static bool reduce_equations(Subproblem *search) {
+    System *system = &search->system;
+    Row *shortest = NULL;
+    int least = MOST_UNKNOWNS + 1;
+    for (size_t i = 0; i < system->count; i++) {
+        Row *row = &system->rows[i];
+        const int length =
+            row->range.min == row->range.max ? __builtin_popcountll(row->sum.support) : least;
+        if (length < least)
+            shortest = row, least = length;
+    }
+    if (shortest && least > 2) {
+        Bounds bounds[MOST_UNKNOWNS];
+        find_bounds(system, bounds);
+        for (size_t i = 0; i < system->count; i++)
+            if (system->rows[i].range.min == system->rows[i].range.max &&
+                llabs(system->rows[i].range.min) < LARGEST_CONSTANT &&
+                split_equation(search, &system->rows[i], bounds))
+                return true;
+    }
+    if (shortest)
+        use_equation(search, shortest);
+    return shortest != NULL;
+}
+
 static uint64_t width_of(const Row *row) {
     return bounds_are_finite(row->range) ? (uint64_t)row->range.max - (uint64_t)row->range.min
                                          : UINT64_MAX;
@@ -292,13 +382,11 @@ static Solution split(Subproblem *search, Row *row) {
 
 static Solution run(Subproblem *search, bool may_be_inexact) {
     while (!search->is_empty && !search->system.is_too_large && (*search->steps_left)-- > 0) {
+        if (reduce_equations(search))
+            continue;
         Row *narrowest = tidy(&search->system);
         if (!narrowest)
             return SOLUTION_EXISTS;
-        if (width_of(narrowest) == 0) {
-            use_equation(search, narrowest);
-            continue;
-        }
         bool exact;
         const uint64_t x = choose_unknown(&search->system, &exact);
         if (!exact && !may_be_inexact)

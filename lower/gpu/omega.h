@@ -44,6 +44,9 @@ void affine_add(System *system, Affine *sum, const Affine *other, int64_t scale)
 
 void system_require(System *system, const Affine *sum, Bounds range);
 
+// What the bounds of single unknowns say of the sum.
+Bounds system_range(const System *system, const Affine *sum);
+
 Solution system_solve(const System *system);
 
 #endif

@@ -169,7 +169,8 @@ static void survey(Unifier *unifier, const Stmt *stmt) {
             survey(unifier, bodies.items[i].items[j]);
 }
 
-static void unify(Context *context, Facts *facts, const Stmt *kernel, bool runs_once, StmtVector *out) {
+static void unify(Context *context, Facts *facts, const Stmt *kernel, bool runs_once,
+                  StmtVector *out) {
     Unifier unifier = {
         {context, .stmt = unify_stmt}, facts, .grid = kernel_grid(context, facts, kernel)};
     const LaunchShape *grid = &unifier.grid;
@@ -206,5 +207,6 @@ const Function *unify_threads(Lowering *lowering, const Function *function) {
         return function;
     if (function_has(function, needs_earlier_pass))
         function = lower_blocks(lowering, function);
-    return rewrite_kernels(lowering->context, function, function->s_tir ? unify_scheduled : unify_handwritten);
+    return rewrite_kernels(lowering->context, function,
+                           function->s_tir ? unify_scheduled : unify_handwritten);
 }

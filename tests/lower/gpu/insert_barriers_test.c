@@ -106,6 +106,16 @@ Test(barriers, views_of_one_storage_meet_in_its_bytes) {
     cr_assert_eq(barriers(test_sprintf(form, "t")), 1);
 }
 
+Test(barriers, the_lanes_of_a_warp_share_its_memory) {
+    static const char form[] =
+        KERNEL "    W = T.sblock_alloc_buffer((2, 32), \"int32\", scope=\"warp\")\n"
+               "    " BOUND(y, 2, threadIdx.y) "        " BOUND(
+                   x, 32, threadIdx.x) "            W[y, x] = x + y\n"
+                                       "            B[y * 4 + x // 8, x %% 8] = W[y, %s]\n";
+    cr_assert_eq(barriers(test_sprintf(form, "x")), 0);
+    cr_assert_eq(barriers(test_sprintf(form, "31 - x")), 1);
+}
+
 Test(barriers, a_vector_touches_all_its_lanes) {
     static const char form[] = THREADS "        B[t, 0:2] = S[T.Ramp(t, %d, 2)]\n";
     cr_assert_eq(barriers(test_sprintf(form, 8)), 0);
