@@ -4,9 +4,9 @@
 
 PYTHON ?= python3
 TOOLS := build/tools
-TOOL_PACKAGES := ruff mypy hatchling pytest numpy auditwheel pre-commit
+TOOL_PACKAGES := ruff mypy hatchling pytest numpy ml_dtypes auditwheel pre-commit
 PYTHON_NEEDS := python3-venv:ensurepip.py
-EXTRA_NEEDS += $(if $(filter lint wheel test-wheel bench,$(MAKECMDGOALS)),$(PYTHON_NEEDS))
+EXTRA_NEEDS += $(if $(filter lint wheel test-wheel test-executor bench,$(MAKECMDGOALS)),$(PYTHON_NEEDS))
 
 .PHONY: wheel test-wheel lint-python python-packages
 

@@ -100,9 +100,7 @@ static LocatedAccess locate(Worker *worker, const Instruction *instruction) {
     if (own->is_sparse || access->allocation->copy_count > 1)
         place_in_copies(worker, access, own, lanes);
     for (size_t i = 0; own->lazy && i < lanes.count; i++)
-        if (!atomic_load_explicit(&own->lazy->ready[places[i] / ARRAY_PAGE_BYTES],
-                                  memory_order_acquire))
-            array_touch(own->lazy, (size_t)places[i], (size_t)places[i] + 1);
+        touch_pages(worker, own, (size_t)places[i], 1);
     return (LocatedAccess){own, lanes, places, element_bytes(access->dtype)};
 }
 

@@ -9,6 +9,7 @@ enum {
     FEWEST_SAMPLES = 2,
     STEPS_FOR_A_HELPER = 2000000, // less is not worth a thread
     STEPS_IN_A_BATCH = 200000,
+    STEPS_FOR_A_PAGE = 20000, // to fill a page of a result, and to compare it afterwards
 };
 
 static uint64_t greatest_divisor(uint64_t a, uint64_t b) {
@@ -175,9 +176,9 @@ bool run_parts(Worker *worker, const Instruction *parts) {
         begin_watched_loop(worker, parts);
 
     worker->parts = parts;
-    const uint64_t steps = worker->steps;
+    const uint64_t before = worker->steps + worker->new_pages * STEPS_FOR_A_PAGE;
     if (run_part(worker, 0))
-        run_rest(worker, worker->steps - steps);
+        run_rest(worker, worker->steps + worker->new_pages * STEPS_FOR_A_PAGE - before);
     worker->parts = NULL;
     worker->position = UINT64_MAX;
 

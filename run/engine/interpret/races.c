@@ -10,10 +10,14 @@
 // repeated in order, with the parts as one more parallel loop, to learn who and where.
 #include "run/engine/interpret/worker.h"
 
-enum { LANE_BITS = 10, SITE_BITS = 16, TIME_SHIFT = LANE_BITS + SITE_BITS };
+// A stamp is, from the top: the time, a mark, the site and the lane.
+enum { LANE_BITS = 10, SITE_BITS = 16, TIME_SHIFT = LANE_BITS + SITE_BITS + 1 };
+
+// A read is marked if a write came before it.
+enum { MARK = 1 << (TIME_SHIFT - 1) };
 
 static AccessStamp stamp_of(uint64_t time, const Site *site) {
-    return (time << SITE_BITS | site->watched_number) << LANE_BITS;
+    return time << TIME_SHIFT | (uint64_t)site->watched_number << LANE_BITS;
 }
 
 static size_t lane_of(AccessStamp stamp) {
@@ -115,14 +119,11 @@ static inline RaceCell *cell_of(RaceSearch *search, size_t unit) {
     return search->memory->cells ? &search->memory->cells[unit] : shared_cell(search, unit);
 }
 
-// Notes that a lane has written the unit's value in this epoch, and returns whether it had before.
-static bool add_co_writer(const RaceSearch *search, size_t unit, size_t lane) {
-    SparseIndex *writers = &search->worker->co_writers;
-    const uint64_t key = ((uint64_t)search->access->allocation->number << TAINT_ADDRESS_BITS ^ unit)
-                             << LANE_BITS |
-                         lane;
-    const uint32_t count = writers->count;
-    return sparse_number(writers, key) < count;
+// In Worker.co_writers, it says that the lane has written the unit's value in this epoch.
+static uint64_t co_writer_key(const RaceSearch *search, size_t unit, size_t lane) {
+    return ((uint64_t)search->access->allocation->number << TAINT_ADDRESS_BITS ^ unit)
+               << LANE_BITS |
+           lane;
 }
 
 // A thread or an iteration may read what it has itself written, though others wrote the same.
@@ -133,11 +134,21 @@ static void check_read(const RaceSearch *search, const RaceCell *cell, size_t un
             continue;
         const bool is_own =
             is_other_lane(search, writes[i], lane)
-                ? cell->other_write >= search->epoch && add_co_writer(search, unit, lane)
+                ? sparse_has(&search->worker->co_writers, co_writer_key(search, unit, lane))
                 : !loop_between(search, cell->write, lane);
         if (!is_own || site_of(search->worker, writes[i])->atomic)
             found_race(search, lane, writes[i], true);
     }
+}
+
+static void record_read(const RaceSearch *search, RaceCell *cell, size_t unit, size_t lane) {
+    const bool follows_write = cell->write >= search->oldest;
+    if (follows_write)
+        check_read(search, cell, unit, lane);
+    if (cell->read >= search->oldest && !is_concurrent(search, cell->other_read, lane) &&
+        ((follows_write && !(cell->read & MARK)) || is_concurrent(search, cell->read, lane)))
+        cell->other_read = cell->read;
+    cell->read = search->now | lane | (follows_write ? MARK : 0);
 }
 
 void watch_reads(Worker *worker, const MemoryAccess *access, const LocatedAccess *located) {
@@ -147,54 +158,57 @@ void watch_reads(Worker *worker, const MemoryAccess *access, const LocatedAccess
     const int shift = located->memory->unit;
     for (size_t k = 0; k < located->size >> shift; k++) {
         for (size_t i = 0; i < located->lanes.count; i++) {
-            const size_t unit = ((size_t)located->places[i] >> shift) + k,
-                         lane = located->lanes.items[i];
+            const size_t unit = ((size_t)located->places[i] >> shift) + k;
             RaceCell *cell = cell_of(&search, unit);
-            if (!cell)
-                continue;
-            if (cell->write >= search.oldest)
-                check_read(&search, cell, unit, lane);
-            if (!is_concurrent(&search, cell->other_read, lane) &&
-                is_concurrent(&search, cell->read, lane))
-                cell->other_read = cell->read;
-            cell->read = search.now | lane;
+            if (cell)
+                record_read(&search, cell, unit, located->lanes.items[i]);
         }
     }
 }
 
-// A write that changes nothing does not race with a read that came after such a write: either the
-// reader had written the value too, or the read has been found to race already.
-static void check_write(const RaceSearch *search, RaceCell *cell, size_t unit, size_t lane,
-                        bool is_same) {
-    const bool is_atomic = search->access->site->atomic;
-    const AccessStamp writes[] = {cell->write, cell->other_write},
-                      reads[] = {cell->read, cell->other_read};
-    AccessStamp first_rival = UINT64_MAX;
+// Returns a concurrent write, or 0.
+static AccessStamp check_against_writes(const RaceSearch *search, const RaceCell *cell, size_t lane,
+                                        bool is_same) {
+    const AccessStamp writes[] = {cell->other_write, cell->write};
+    AccessStamp rival = 0;
     for (size_t i = 0; i < COUNT_OF(writes); i++) {
         if (!is_concurrent(search, writes[i], lane))
             continue;
-        first_rival = writes[i];
-        if (site_of(search->worker, writes[i])->atomic ? !is_atomic : !is_same)
-            found_race(search, lane, writes[i], true);
+        rival = writes[i];
+        const bool is_harmless =
+            site_of(search->worker, rival)->atomic ? search->access->site->atomic : is_same;
+        if (!is_harmless)
+            found_race(search, lane, rival, true);
     }
+    if (is_concurrent(search, cell->replaced, lane))
+        found_race(search, lane, cell->replaced, true);
+    return rival;
+}
+
+// To write again what another has written does not race with a read that came after that write:
+// either the reader had written the value too, or the read has been found to race already.
+static void check_write(const RaceSearch *search, RaceCell *cell, size_t unit, size_t lane,
+                        bool is_same) {
+    const AccessStamp rival = check_against_writes(search, cell, lane, is_same);
+    const AccessStamp reads[] = {cell->read, cell->other_read};
     for (size_t i = 0; i < COUNT_OF(reads); i++)
-        if (is_concurrent(search, reads[i], lane) &&
-            !(is_same && reads[i] >> TIME_SHIFT >= first_rival >> TIME_SHIFT))
+        if (is_concurrent(search, reads[i], lane) && !(is_same && rival && reads[i] & MARK))
             found_race(search, lane, reads[i], false);
-    if (is_same && first_rival != UINT64_MAX && first_rival >= search->epoch &&
+    if (is_same && rival >= search->epoch &&
         !search->worker->execution->program->implied_barriers) {
-        add_co_writer(search, unit, lane_of(first_rival));
-        add_co_writer(search, unit, lane);
+        sparse_number(&search->worker->co_writers, co_writer_key(search, unit, lane_of(rival)));
+        sparse_number(&search->worker->co_writers, co_writer_key(search, unit, lane));
     }
-    const bool hides_plain =
-        is_atomic && cell->write >= search->oldest && !site_of(search->worker, cell->write)->atomic;
-    if (first_rival == cell->write || hides_plain)
+    if (rival == cell->write)
         cell->other_write = cell->write;
+    else if (!rival && !is_same && cell->write >= search->oldest &&
+             !site_of(search->worker, cell->write)->atomic)
+        cell->replaced = cell->write;
 }
 
 void watch_writes(Worker *worker, const MemoryAccess *access, const LocatedAccess *located,
                   const uint64_t *bits) {
-    located->memory->written_at = ++worker->time;
+    located->memory->written_at = worker->time;
     RaceSearch search = begin_search(worker, access, located->memory);
     const int shift = located->memory->unit;
     for (size_t i = 0; i < located->lanes.count; i++) {

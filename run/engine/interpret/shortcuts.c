@@ -66,7 +66,7 @@ ALWAYS_INLINE bool is_ordinary(const Worker *worker, const Instruction *instruct
 }
 
 // The place of the first active lane, where the others follow it. A uniform access has just one.
-ALWAYS_INLINE size_t first_place(const Worker *worker, const Instruction *instruction,
+ALWAYS_INLINE size_t first_place(Worker *worker, const Instruction *instruction,
                                  const WorkerMemory *own, size_t size, size_t count) {
     const MemoryAccess *access = instruction->access;
     size_t place = (size_t)base_of(worker, access);
@@ -75,7 +75,7 @@ ALWAYS_INLINE size_t first_place(const Worker *worker, const Instruction *instru
     else if (instruction->varying)
         place = place * (size_t)access->allocation->copy_count + worker->first * size;
     if (own->lazy)
-        array_touch(own->lazy, place, place + count * size);
+        touch_pages(worker, own, place, count * size);
     return place;
 }
 

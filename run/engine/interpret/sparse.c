@@ -12,12 +12,10 @@ void sparse_grow(SparseIndex *index) {
     SparseIndex larger = {capacity ? calloc(capacity, sizeof(SparseSlot)) : NULL, 0, capacity, 1};
     if (!larger.slots)
         out_of_memory();
-    for (uint32_t i = 0; i < index->capacity; i++) {
-        if (index->slots[i].era == index->era) {
-            larger.count = index->slots[i].number;
-            sparse_number(&larger, index->slots[i].key);
-        }
-    }
+    for (uint32_t i = 0; i < index->capacity; i++)
+        if (index->slots[i].era == index->era)
+            *sparse_slot(&larger, index->slots[i].key) =
+                (SparseSlot){index->slots[i].key, index->slots[i].number, larger.era};
     larger.count = index->count;
     free(index->slots);
     *index = larger;

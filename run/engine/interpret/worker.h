@@ -47,6 +47,7 @@ typedef uint64_t AccessStamp;
 // The last write and read of a unit, and an earlier one of each that may race with other accesses.
 typedef struct {
     AccessStamp write, other_write, read, other_read;
+    AccessStamp replaced; // the last write of another value
 } RaceCell;
 
 // What one part has done to some units of the memory that all share.
@@ -169,6 +170,7 @@ struct Worker {
     bool tainting;     // some register has been tainted
     bool overflowed;   // in the instruction that has just run
     uint64_t steps, next_poll;
+    uint64_t new_pages; // of results, that it has been the first to touch
     Execution *execution;
     Arena arena;
 
@@ -302,6 +304,16 @@ Taint *taints_of(WorkerMemory *own);
 
 static inline bool state_is_valid(uint8_t state, uint8_t oldest_valid) {
     return (uint8_t)(state + 1) > oldest_valid;
+}
+
+// Makes a lazy array's bytes ready. They are on at most two pages.
+static inline void touch_pages(Worker *worker, const WorkerMemory *own, size_t place, size_t size) {
+    const atomic_uchar *ready = own->lazy->ready;
+    if (atomic_load_explicit(&ready[place / ARRAY_PAGE_BYTES], memory_order_acquire) &&
+        atomic_load_explicit(&ready[(place + size - 1) / ARRAY_PAGE_BYTES], memory_order_acquire))
+        return;
+    worker->new_pages += own->states != NULL;
+    array_touch(own->lazy, place, place + size);
 }
 
 // Memory is little-endian. The sizes are spelt out so that each is one move.
