@@ -413,25 +413,6 @@ static const Expr *touched_extent(SymbolicWalk *walk, const Expr *extent, const 
     return apply(walk, EXPR_ADD, apply(walk, EXPR_SUB, extent, row), number(walk, 1));
 }
 
-static SymbolicPointer access_pointer(SymbolicWalk *walk, const Expr *call, const Expr *consumer) {
-    const Expr *const *arguments = call->call.arguments.items;
-    const Expr *bits = bits_of(walk, arguments[0]->dtype);
-    SymbolicPointer pointer = symbolic_pointer(walk, arguments[1], NULL);
-    AccessSite *site = site_new(walk, call);
-    site->indices = index_values(walk, (ExprList){arguments + 2, 2}, site);
-    pointer.bits = advanced(walk, pointer.bits, site->indices.items[0], bits);
-    site->is_skipped = !relies_on_extent(consumer);
-    if (site->is_skipped)
-        return pointer;
-    const PathMark mark = path_mark(walk);
-    const Expr *extent = site->indices.items[1];
-    path_assume(walk, apply(walk, EXPR_GT, extent, number(walk, 0)), true, false);
-    claim_storage(walk, site, pointer.memory, pointer.bits,
-                  advanced(walk, pointer.bits, touched_extent(walk, extent, consumer), bits));
-    path_restore(walk, mark);
-    return pointer;
-}
-
 static SymbolicPointer variable_pointer(SymbolicWalk *walk, const Var *var) {
     const SymbolicPointer *known = pointer_map_get(&walk->pointers, var);
     const SymbolicPointer pointer = known ? *known : elsewhere(walk);
@@ -452,16 +433,40 @@ static SymbolicPointer buffer_pointer(SymbolicWalk *walk, const Expr *expr) {
     return (SymbolicPointer){view->data.memory, opaque_value(walk, INT64_DTYPE)};
 }
 
+// TVM's T.tvm_access_ptr(type, data, offset, extent, mask), or tilelang's T.access_ptr(element,
+// extent, mask).
+static SymbolicPointer access_pointer(SymbolicWalk *walk, const Expr *call, const Expr *consumer) {
+    const Expr *const *arguments = call->call.arguments.items;
+    const bool has_offset = expr_calls(call, OP_ACCESS_PTR);
+    const Expr *bits = bits_of(walk, arguments[0]->dtype);
+    SymbolicPointer pointer = has_offset ? symbolic_pointer(walk, arguments[1], NULL)
+                                         : buffer_pointer(walk, arguments[0]);
+    AccessSite *site = site_new(walk, call);
+    site->indices = index_values(
+        walk, has_offset ? (ExprList){arguments + 2, 2} : (ExprList){arguments + 1, 1}, site);
+    if (has_offset)
+        pointer.bits = advanced(walk, pointer.bits, site->indices.items[0], bits);
+    site->is_skipped = !relies_on_extent(consumer) || walk->clips_global;
+    if (site->is_skipped)
+        return pointer;
+    const PathMark mark = path_mark(walk);
+    const Expr *extent = site->indices.items[has_offset];
+    path_assume(walk, apply(walk, EXPR_GT, extent, number(walk, 0)), true, false);
+    claim_storage(walk, site, pointer.memory, pointer.bits,
+                  advanced(walk, pointer.bits, touched_extent(walk, extent, consumer), bits));
+    path_restore(walk, mark);
+    return pointer;
+}
+
 SymbolicPointer symbolic_pointer(SymbolicWalk *walk, const Expr *expr, const Expr *consumer) {
     if (expr->kind == EXPR_VAR)
         return variable_pointer(walk, expr->var);
     if (expr->kind == EXPR_DATA || expr->kind == EXPR_BUFFER)
         return buffer_pointer(walk, expr);
     const ExprList arguments = expr->kind == EXPR_CALL ? expr->call.arguments : (ExprList){0};
-    if (expr_calls(expr, OP_ACCESS_PTR))
+    if (is_access_pointer(expr))
         return access_pointer(walk, expr, consumer);
-    if ((expr_calls(expr, OP_ADDRESS_OF) || expr_calls(expr, OP_ELEMENT_PTR)) &&
-        expr_named_buffer(arguments.items[0]))
+    if (expr_calls(expr, OP_ADDRESS_OF) && expr_named_buffer(arguments.items[0]))
         return buffer_pointer(walk, arguments.items[0]);
     if (expr_calls(expr, OP_REINTERPRET) && arguments.items[1]->dtype.code == DTYPE_HANDLE)
         return symbolic_pointer(walk, arguments.items[1], consumer);
@@ -501,9 +506,11 @@ const Expr *symbolic_load(SymbolicWalk *walk, const Expr *load) {
             return earlier->expr;
     }
     const bool is_callers = memory->contents == CONTENTS_CALLERS;
-    const SymbolKind kind = is_callers && dtype_is_integer(buffer->dtype)     ? SYMBOL_INPUT
-                            : is_callers || memory->contents == CONTENTS_DATA ? SYMBOL_DATA
-                                                                              : SYMBOL_OPAQUE;
+    const SymbolKind kind =
+        is_callers && (dtype_is_integer(buffer->dtype) || dtype_is_float(buffer->dtype))
+            ? SYMBOL_INPUT
+        : is_callers || memory->contents == CONTENTS_DATA ? SYMBOL_DATA
+                                                          : SYMBOL_OPAQUE;
     SymbolicVar *symbol = symbol_new(walk, kind, buffer->name, buffer->dtype);
     symbol->buffer = buffer;
     symbol->indices = indices;
@@ -560,11 +567,9 @@ static SymbolicMemory *touch_reference(SymbolicWalk *walk, const Expr *call, con
     } else if (is_element && use != ARGUMENT_ADDRESS) {
         touch_element(walk, base, expr_calls(call, OP_UNKNOWN) ? TOUCH_PERHAPS : TOUCH_READ);
     } else {
-        const size_t count = walk->claims.sites.count;
         const SymbolicPointer pointer =
             is_element ? buffer_pointer(walk, base) : symbolic_pointer(walk, argument, call);
-        if (argument->uses_buffer && !call->call.op->pure &&
-            (walk->claims.sites.count == count || !expr_calls(argument, OP_ACCESS_PTR)))
+        if (argument->uses_buffer && !call->call.op->pure && !is_access_pointer(argument))
             site_new(walk, argument)->is_skipped = true;
         return pointer.memory;
     }

@@ -10,9 +10,10 @@ typedef enum {
     SYMBOL_VALUE,   // a name for `value`
     SYMBOL_COUNTER, // of a loop, a thread or a lane
     SYMBOL_CARRIED, // a mutable scalar as an iteration begins: first `value`, and then `next`
+    SYMBOL_FINAL,   // the carried symbol `value`, after its loop
     SYMBOL_SIZE,    // an integer from the caller that is in the shape of a buffer
     SYMBOL_SCALAR,  // any other integer from the caller
-    SYMBOL_INPUT,   // an integer in the caller's memory, at `indices`
+    SYMBOL_INPUT,   // a number in the caller's memory, at `indices`
     SYMBOL_DATA,    // anything else that follows from the caller's data alone
     SYMBOL_OPAQUE,  // the kernel's own doing, which was not followed
 } SymbolKind;
@@ -47,7 +48,7 @@ struct SymbolicVar {
     const Expr *value, *next;
     const Buffer *buffer; // that it was loaded from
     ExprList indices;
-    SymbolicVar *counter; // of a carried symbol
+    SymbolicVar *counter; // of a carried or a final symbol
 
     // Of a counter. That of a `while` has no extent, and counts from 0.
     const Expr *min, *extent, *step; // NULL for 0, for no end, and for 1
@@ -101,7 +102,7 @@ typedef struct {
     ExprKind relation;
     const Premise *path;
 
-    AccessSite *site;           // NULL for arithmetic that is no index
+    AccessSite *site;     // NULL for arithmetic that is no index
     const Buffer *buffer; // whose axis, storage or layout it is about
     size_t axis;
     const Expr *other; // the other end of a range

@@ -116,13 +116,23 @@ static double agreed_round(double real) {
     return round(real) == nearbyint(real) ? round(real) : (double)NAN;
 }
 
-// Only functions that every target computes exactly: a last bit can decide an index.
 static Number call(Evaluator *evaluator, const Expr *expr) {
     static const struct {
         const char *name;
         double (*function)(double);
-    } FUNCTIONS[] = {{"ceil", ceil},           {"fabs", fabs},          {"floor", floor},
-                     {"nearbyint", nearbyint}, {"round", agreed_round}, {"sqrt", sqrt},
+    } FUNCTIONS[] = {{"ceil", ceil},
+                     {"cos", cos},
+                     {"exp", exp},
+                     {"exp2", exp2},
+                     {"fabs", fabs},
+                     {"floor", floor},
+                     {"log", log},
+                     {"log2", log2},
+                     {"nearbyint", nearbyint},
+                     {"round", agreed_round},
+                     {"sin", sin},
+                     {"sqrt", sqrt},
+                     {"tanh", tanh},
                      {"trunc", trunc}};
     const ExprList arguments = expr->call.arguments;
     Number last = UNKNOWN_NUMBER, vague = exact_integer(0);
@@ -132,21 +142,71 @@ static Number call(Evaluator *evaluator, const Expr *expr) {
     }
     if (vague.certainty != NUMBER_EXACT)
         return vague;
+    if (strcmp(expr->call.op->name, "popcount") == 0 && last.integer >= 0)
+        return exact_integer(__builtin_popcountll((uint64_t)last.integer));
+    if (strcmp(expr->call.op->name, "pow") == 0 && dtype_is_float(expr->dtype))
+        return exact_real(expr->dtype,
+                          pow(evaluate_number(evaluator, arguments.items[0]).real, last.real));
     for (size_t i = 0; i < COUNT_OF(FUNCTIONS) && dtype_is_float(expr->dtype); i++)
         if (strcmp(expr->call.op->name, FUNCTIONS[i].name) == 0)
             return exact_real(expr->dtype, FUNCTIONS[i].function(last.real));
     return UNKNOWN_NUMBER;
 }
 
+void evaluator_carry(Evaluator *evaluator, SymbolicVar *counter, bool is_first) {
+    for (size_t i = 0; i < counter->carried.count; i++) {
+        SymbolicVar *symbol = counter->carried.items[i];
+        symbol->work.next = evaluate_number(evaluator, is_first ? symbol->value : symbol->next);
+    }
+    for (size_t i = 0; i < counter->carried.count; i++)
+        evaluator_set(evaluator, counter->carried.items[i], counter->carried.items[i]->work.next);
+}
+
+void evaluator_leave(Evaluator *evaluator, SymbolicVar *counter) {
+    evaluator_unset(evaluator, counter);
+    for (size_t i = 0; i < counter->carried.count; i++)
+        evaluator_unset(evaluator, counter->carried.items[i]);
+}
+
+static bool read_integer(Evaluator *evaluator, const Expr *expr, int64_t *value) {
+    const Number number = expr ? evaluate_number(evaluator, expr) : exact_integer(*value);
+    *value = number.integer;
+    return number.certainty == NUMBER_EXACT;
+}
+
+// Runs the loop that carries the scalar.
+static Number final_value(Evaluator *evaluator, const SymbolicVar *symbol) {
+    SymbolicVar *counter = symbol->counter;
+    int64_t min = 0, extent = INT32_MAX, step = 1, has_ended = 0;
+    bool is_exact = read_integer(evaluator, counter->min, &min) &&
+                    read_integer(evaluator, counter->extent, &extent) &&
+                    read_integer(evaluator, counter->step, &step) && step > 0 &&
+                    checked_add(min, extent) != TOO_LARGE;
+    evaluator_carry(evaluator, counter, true);
+    for (int64_t i = 0; is_exact && i < extent && !has_ended; i = checked_add(i, step)) {
+        evaluator_set(evaluator, counter, exact_integer(min + i));
+        is_exact = read_integer(evaluator, counter->exit, &has_ended) &&
+                   evaluator->steps < evaluator->deadline;
+        evaluator_carry(evaluator, counter, false);
+    }
+    const Number value = is_exact ? evaluate_number(evaluator, symbol->value) : UNKNOWN_NUMBER;
+    evaluator_leave(evaluator, counter);
+    return value;
+}
+
 static Number symbol_value(Evaluator *evaluator, SymbolicVar *symbol) {
     if (symbol->work.is_set)
         return symbol->work.number;
-    if (symbol->kind != SYMBOL_VALUE)
+    if (symbol->kind != SYMBOL_VALUE && symbol->kind != SYMBOL_FINAL)
         return symbol->kind == SYMBOL_INPUT || symbol->kind == SYMBOL_DATA ? FREE_NUMBER
                                                                            : UNKNOWN_NUMBER;
     if (symbol->work.evaluated != evaluator->version) {
-        symbol->work.number = evaluate_number(evaluator, symbol->value);
-        symbol->work.evaluated = evaluator->version;
+        // A loop that has run to its end leaves every other symbol as it was.
+        const uint64_t version = evaluator->version;
+        symbol->work.number = symbol->kind == SYMBOL_FINAL
+                                  ? final_value(evaluator, symbol)
+                                  : evaluate_number(evaluator, symbol->value);
+        symbol->work.evaluated = evaluator->version = version;
     }
     return symbol->work.number;
 }
@@ -188,10 +248,10 @@ Number evaluate_number(Evaluator *evaluator, const Expr *expr) {
 void evaluator_set(Evaluator *evaluator, SymbolicVar *symbol, Number number) {
     symbol->work.is_set = true;
     symbol->work.number = number;
-    evaluator->version++;
+    evaluator->version = ++evaluator->last_version;
 }
 
 void evaluator_unset(Evaluator *evaluator, SymbolicVar *symbol) {
     symbol->work.is_set = false;
-    evaluator->version++;
+    evaluator->version = ++evaluator->last_version;
 }

@@ -12,8 +12,10 @@ typedef struct {
 
 typedef struct {
     const Claims *claims;
-    uint64_t version;  // grows whenever a symbol is set, so that names are evaluated anew
+    uint64_t version,
+        last_version;  // new whenever a symbol is set, so that names are evaluated anew
     int64_t steps;     // taken so far
+    int64_t deadline;  // past so many, no loop is followed to its end
     Overflow overflow; // the first since this was last cleared
 } Evaluator;
 
@@ -22,8 +24,14 @@ Number evaluate_number(Evaluator *evaluator, const Expr *expr);
 void evaluator_set(Evaluator *evaluator, SymbolicVar *symbol, Number number);
 void evaluator_unset(Evaluator *evaluator, SymbolicVar *symbol);
 
+// Gives the scalars that a loop carries their values for its first iteration, or for the next.
+void evaluator_carry(Evaluator *evaluator, SymbolicVar *counter, bool is_first);
+
+// Unsets a counter and those scalars.
+void evaluator_leave(Evaluator *evaluator, SymbolicVar *counter);
+
 static inline Number exact_integer(int64_t value) {
-    return (Number){NUMBER_EXACT, .integer = value};
+    return (Number){NUMBER_EXACT, value, (double)value};
 }
 
 #endif

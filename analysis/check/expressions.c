@@ -5,9 +5,6 @@
 
 #include "ir/op/effects.h"
 
-// A longer chain of definitions is not followed, which bounds the depth of every walk over one.
-enum { LONGEST_CHAIN = 128 };
-
 PathMark path_mark(const SymbolicWalk *walk) {
     return (PathMark){facts_mark(walk->facts), walk->path, walk->lane, walk->thread, walk->lanes};
 }
@@ -98,7 +95,7 @@ Basis basis_of(const SymbolicWalk *walk, const Expr *symbolic) {
     const ExprKind kind = symbolic->kind;
     basis.on_narrow |= kind == EXPR_CAST && dtype_wraps(symbolic->dtype);
     basis.on_narrow &= kind != EXPR_FLOOR_MOD && kind != EXPR_MOD && kind != EXPR_BIT_AND &&
-                       kind != EXPR_MIN && kind != EXPR_MAX;
+                       !expr_kind_is_comparison(kind) && kind != EXPR_MIN && kind != EXPR_MAX;
     return basis;
 }
 
@@ -218,7 +215,7 @@ static const Expr *call_value(SymbolicWalk *walk, const Expr *call) {
         return callers_value(walk, op, TEXT("vscale"), call->dtype);
     if (is_hint(call) && arguments.count == 1)
         return symbolic_value(walk, arguments.items[0]);
-    if (op->role == OP_ACCESS_PTR) {
+    if (is_access_pointer(call)) {
         symbolic_pointer(walk, call, NULL);
         return symbol_unfollowed(walk, (Basis){0}, call->dtype);
     }

@@ -19,6 +19,7 @@ enum {
     MOST_CHOICES = 1024, // symbols and conditions; each takes stack
     FIRST_SIZE = 5,      // small and odd shows a missing guard, and is still no special case
     LAST_SMALL_SIZE = 64,
+    LAST_REAL = 256,
     LAST_NUMBER = 1 << 20, // of the caller's, where nothing else bounds them
 };
 
@@ -105,7 +106,7 @@ static Bounds bounds_on_path(WitnessSearch *search, const Expr *expr) {
 // Choices.
 
 static bool has_time(WitnessSearch *search) {
-    const bool is_in_time = search->evaluator.steps < search->deadline;
+    const bool is_in_time = search->evaluator.steps < search->evaluator.deadline;
     search->is_partial |= !is_in_time;
     return is_in_time;
 }
@@ -124,7 +125,9 @@ static bool try_number(WitnessSearch *search, Position at, Number number) {
 }
 
 static bool may_break_within(WitnessSearch *search, SymbolicVar *symbol, Progression values) {
-    symbol->work.range = (Bounds){values.first, values.first + (values.count - 1) * values.stride};
+    const int64_t last = values.first + (values.count - 1) * values.stride;
+    symbol->work.range =
+        values.stride > 0 ? (Bounds){values.first, last} : (Bounds){last, values.first};
     symbol->work.is_ranged = true;
     const bool may = may_break(search);
     symbol->work.is_ranged = false;
@@ -167,42 +170,30 @@ static bool choose_among(WitnessSearch *search, Position at, Progression values)
                   (Progression){values.first + values.stride, values.stride, values.count - 1});
 }
 
-static bool choose_between(WitnessSearch *search, Position at, int64_t first, int64_t last) {
-    return choose_among(search, at, (Progression){first, 1, last - first + 1});
-}
-
 static int64_t clamped(int64_t value, Bounds bounds) {
     return value < bounds.min ? bounds.min : value > bounds.max ? bounds.max : value;
 }
 
+// A floating-point input takes whole numbers, and few of them, since no proof halves its range.
 static bool choose_callers_number(WitnessSearch *search, Position at, const SymbolicVar *symbol) {
     const DType dtype = symbol->expr->dtype;
-    const Bounds representable = {dtype_min(dtype), dtype_max(dtype)};
-    const Bounds bounds = bounds_intersect(representable, bounds_on_path(search, symbol->expr));
-    const bool is_size = symbol->kind == SYMBOL_SIZE;
-    const int64_t start =
-        !is_size ? clamped(0, bounds) : clamped(bounds.max < FIRST_SIZE ? 1 : FIRST_SIZE, bounds);
-    const int64_t reach = is_size && search->has_small_sizes && at.phase == PHASE_CORE
-                              ? LAST_SMALL_SIZE - FIRST_SIZE
-                              : LAST_NUMBER;
+    const bool is_real = dtype_is_float(dtype), is_size = symbol->kind == SYMBOL_SIZE;
+    const Bounds bounds = is_real ? NO_BOUNDS
+                                  : bounds_intersect((Bounds){dtype_min(dtype), dtype_max(dtype)},
+                                                     bounds_on_path(search, symbol->expr));
+    const int64_t start = clamped(!is_size ? 0 : bounds.max < FIRST_SIZE ? 1 : FIRST_SIZE, bounds);
+    const bool is_small = is_size && search->has_small_sizes && at.phase == PHASE_CORE;
+    const int64_t reach = is_real    ? LAST_REAL
+                          : is_small ? LAST_SMALL_SIZE - FIRST_SIZE
+                                     : LAST_NUMBER;
     const int64_t last = clamped(checked_add(start, reach), bounds);
     const int64_t first = is_size ? start : clamped(checked_add(start, -reach), bounds);
     search->is_partial |= first > bounds.min || last < bounds.max;
-    return choose_between(search, at, start, last) || choose_between(search, at, first, start - 1);
+    return choose_among(search, at, (Progression){start, 1, last - start + 1}) ||
+           (first < start && choose_among(search, at, (Progression){start - 1, -1, start - first}));
 }
 
 // Loops.
-
-static void carry(WitnessSearch *search, SymbolicVar *counter, bool is_first) {
-    for (size_t i = 0; i < counter->carried.count; i++) {
-        SymbolicVar *symbol = counter->carried.items[i];
-        symbol->work.next =
-            evaluate_number(&search->evaluator, is_first ? symbol->value : symbol->next);
-    }
-    for (size_t i = 0; i < counter->carried.count; i++)
-        evaluator_set(&search->evaluator, counter->carried.items[i],
-                      counter->carried.items[i]->work.next);
-}
 
 // The caller's data may let a loop go on, unless it is a `while`, which has no other end.
 static bool goes_on(WitnessSearch *search, const SymbolicVar *counter) {
@@ -219,21 +210,19 @@ static bool iterate(WitnessSearch *search, Position at, Progression values) {
     SymbolicVar *counter = search->slice.steps.items[at.step].symbol;
     bool found = false, is_running = true;
     for (int64_t i = 0; i < values.count && is_running && !found && has_time(search); i++) {
-        carry(search, counter, i == 0);
+        evaluator_carry(&search->evaluator, counter, i == 0);
         evaluator_set(&search->evaluator, counter, exact_integer(values.first + i * values.stride));
         search->evaluator.steps++;
         found = solve(search, after(at));
         is_running = !found && goes_on(search, counter);
     }
-    evaluator_unset(&search->evaluator, counter);
-    for (size_t i = 0; i < counter->carried.count; i++)
-        evaluator_unset(&search->evaluator, counter->carried.items[i]);
+    evaluator_leave(&search->evaluator, counter);
     return found;
 }
 
 static bool is_ordered(const WitnessSearch *search, const SymbolicVar *counter) {
     for (size_t i = 0; i < counter->carried.count; i++)
-        if (slice_has(&search->slice, counter->carried.items[i]))
+        if (slice_needs(&search->slice, counter->carried.items[i]))
             return true;
     return counter->exit || !counter->extent;
 }
@@ -280,7 +269,7 @@ static bool breaks_claim(WitnessSearch *search) {
     const Claim *claim = search->claim;
     Evaluator *evaluator = &search->evaluator;
     evaluator->overflow = (Overflow){0};
-    evaluator->version++; // a name that overflows must do so again
+    evaluator->version = ++evaluator->last_version; // a name that overflows must do so again
     const Number value = evaluate_number(evaluator, claim->value);
     search->overflow = claim->kind == CLAIM_OVERLAP ? (Overflow){0} : evaluator->overflow;
     if (search->overflow.expr) {
@@ -322,6 +311,17 @@ static bool solve(WitnessSearch *search, Position at) {
     return breaks_claim(search) && solve(search, (Position){0, PHASE_REST}) && search->is_stopped;
 }
 
+// Under `if n > 4`, the kernel says itself how large a size it needs for an index that has none.
+static bool states_least_size(WitnessSearch *search) {
+    for (size_t i = 0; i < search->slice.steps.count && search->slice.value_sizes == 0; i++) {
+        const SliceStep step = search->slice.steps.items[i];
+        if (step.is_core && step.symbol && step.symbol->kind == SYMBOL_SIZE &&
+            facts_bounds(search->facts, step.symbol->expr).min > 1)
+            return true;
+    }
+    return false;
+}
+
 // Whether the claim is the kernel's to keep. One that rests on the caller's numbers still is, if
 // the kernel has itself put a bound on them, as in B[A[i] % 16], or if no number would do.
 static bool is_kernels(WitnessSearch *search) {
@@ -331,6 +331,7 @@ static bool is_kernels(WitnessSearch *search) {
     assume_slice(search);
     const Bounds bounds = facts_bounds(search->facts, claim->value);
     const bool is_hopeless = proves(search, true);
+    const bool is_callers_size = slice->has_foreign_size && !states_least_size(search);
     facts_restore(search->facts, mark);
 
     const bool is_low = claim->limit && claim->relation == EXPR_LT;
@@ -340,7 +341,7 @@ static bool is_kernels(WitnessSearch *search) {
         return slice->is_followed;
     const bool is_clamped =
         is_bounded && !slice->limit_has_size && (!claim->on_narrow || slice->is_guarded);
-    return !slice->is_tied &&
+    return !slice->is_tied && !is_callers_size &&
            (!slice->on_caller || is_clamped || (is_low && is_bounded && !claim->on_narrow)) &&
            (is_bounded || !is_low || slice->value_sizes < 2);
 }
@@ -349,7 +350,7 @@ WitnessSearch search_new(Context *context, const Claims *claims) {
     return (WitnessSearch){context,
                            facts_new(context),
                            {.arena = &context->arena, claims},
-                           .evaluator = {claims, .version = 1}};
+                           .evaluator = {claims, .version = 1, .last_version = 1}};
 }
 
 ClaimOutcome search_claim(WitnessSearch *search, const Claim *claim, WitnessHandler *handler,
@@ -368,10 +369,10 @@ ClaimOutcome search_claim(WitnessSearch *search, const Claim *claim, WitnessHand
     search->is_blind = search->is_partial = false;
     for (int direction = 0; direction < 2; direction++) {
         search->is_backward = direction == 1;
-        search->deadline = search->evaluator.steps + EFFORT;
+        search->evaluator.deadline = search->evaluator.steps + EFFORT;
         if (solve(search, (Position){0, PHASE_CORE}))
             return OUTCOME_FAULTY;
-        if (search->evaluator.steps < search->deadline)
+        if (search->evaluator.steps < search->evaluator.deadline)
             break;
     }
     return search->is_blind     ? OUTCOME_SKIPPED

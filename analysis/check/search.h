@@ -23,7 +23,6 @@ struct WitnessSearch {
     int64_t value, limit; // at the witness, unless `overflow` has an expression
     Overflow overflow;
 
-    int64_t deadline;     // in the evaluator's steps
     bool is_backward;     // from the last iterations, after the effort ran out from the first
     bool is_stopped;      // by the handler
     bool is_partial;      // some values were not tried
@@ -34,7 +33,8 @@ struct WitnessSearch {
 WitnessSearch search_new(Context *context, const Claims *claims);
 
 // The outcome is OUTCOME_FAULTY if the handler stopped it.
-ClaimOutcome search_claim(WitnessSearch *search, const Claim *claim, WitnessHandler *handler, void *state);
+ClaimOutcome search_claim(WitnessSearch *search, const Claim *claim, WitnessHandler *handler,
+                          void *state);
 
 // " (with n = 5, i = 2)", for a handler. `said` is a name that the message has given already.
 const char *witness_text(WitnessSearch *search, Text said);

@@ -31,7 +31,11 @@ static void find_symbols(Slice *slice, const Expr *expr, SliceReach reach) {
     symbol->work.seen = slice->seen_mark;
     if (symbol->kind != SYMBOL_VALUE)
         VECTOR_PUSH(slice->arena, &slice->found, symbol);
-    if (symbol->kind == SYMBOL_VALUE || symbol->kind == SYMBOL_CARRIED) {
+    if (symbol->kind == SYMBOL_FINAL) {
+        find_symbols(slice, symbol->counter->expr, THROUGH_RANGES);
+        find_symbols(slice, symbol->counter->exit, reach);
+        find_symbols(slice, symbol->value, reach);
+    } else if (symbol->kind == SYMBOL_VALUE || symbol->kind == SYMBOL_CARRIED) {
         find_symbols(slice, symbol->value, reach);
         find_symbols(slice, symbol->next, reach);
         find_symbols(slice, symbol->counter ? symbol->counter->expr : NULL, reach);
@@ -134,7 +138,7 @@ static bool list_symbols(Slice *slice, const Expr *expr) {
     if (!expr || expr->kind != EXPR_VAR)
         return is_all_core;
     SymbolicVar *symbol = symbol_of(slice->claims, expr);
-    if (!slice_has(slice, symbol)) {
+    if (symbol->work.listed != slice->mark) {
         symbol->work.listed = slice->mark;
         if (symbol->kind == SYMBOL_VALUE && list_symbols(slice, symbol->value))
             symbol->work.core = slice->mark;
@@ -190,7 +194,7 @@ void slice_claim(Slice *slice, const Claim *claim) {
 
     add_to_core(slice, claim->value, FROM_VALUE);
     join_path(slice, claim->path);
-    slice->is_tied |= has_foreign_size(slice, claim);
+    slice->has_foreign_size = has_foreign_size(slice, claim);
     const size_t value_sizes = slice->value_sizes;
     if (add_to_core(slice, claim->limit, FROM_LIMIT))
         join_path(slice, claim->path);

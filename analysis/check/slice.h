@@ -1,8 +1,8 @@
 // The part of a function that one claim depends on, and whose business the claim is.
 //
-// The core of a slice is what the claim's value is made of: its symbols, those that define and bound
-// them, and those that a condition compares with them. The rest of the path must be passable, and
-// does not bear on the value.
+// The core of a slice is what the claim's value is made of: its symbols, those that define and
+// bound them, and those that a condition compares with them. The rest of the path must be passable,
+// and does not bear on the value.
 #ifndef ANALYSIS_CHECK_SLICE_H
 #define ANALYSIS_CHECK_SLICE_H
 
@@ -26,8 +26,9 @@ typedef struct {
 
     size_t value_sizes; // how many sizes the value depends on
     bool limit_has_size;
-    bool on_caller; // the value depends on a scalar or an element that the caller gives
-    bool is_tied;   // something else of the caller's, such as a length, may be what keeps it in range
+    bool has_foreign_size; // the limit has one that the access has no other dealings with
+    bool on_caller;        // the value depends on a scalar or an element that the caller gives
+    bool is_tied; // something else of the caller's, such as a length, may be what keeps it in range
     bool is_guarded;  // a condition limits the caller's part in the value
     bool is_followed; // the value and the limit can be worked out
 } Slice;
@@ -35,8 +36,8 @@ typedef struct {
 // Start from {arena, claims}, and use one Slice for every claim.
 void slice_claim(Slice *slice, const Claim *claim);
 
-static inline bool slice_has(const Slice *slice, const SymbolicVar *symbol) {
-    return symbol->work.listed == slice->mark;
+static inline bool slice_needs(const Slice *slice, const SymbolicVar *symbol) {
+    return symbol->work.listed == slice->mark || symbol->work.core == slice->mark;
 }
 
 #endif

@@ -12,9 +12,9 @@ enum { LARGEST_CONDITION = 64 };
 
 // When a statement does not go on to the next. NULL is never.
 typedef struct {
-    const Expr *jumps; // the rest of the body is passed over
-    const Expr *stops; // the loop ends, if only at a failed assertion
-    bool continues, returns;
+    const Expr *jumps;   // the rest of the body is passed over
+    const Expr *stops;   // the loop ends, if only at a failed assertion
+    bool stays, returns; // whether some jump stays in the function, and whether some leaves it
 } Exits;
 
 static Exits walk_body(SymbolicWalk *walk, StmtList body);
@@ -38,7 +38,7 @@ static void add_exits(SymbolicWalk *walk, Exits *all, const Expr *condition, boo
         part.stops = connect(walk, EXPR_AND, condition, part.stops);
     }
     *all = (Exits){connect(walk, EXPR_OR, all->jumps, part.jumps),
-                   connect(walk, EXPR_OR, all->stops, part.stops), all->continues || part.continues,
+                   connect(walk, EXPR_OR, all->stops, part.stops), all->stays || part.stays,
                    all->returns || part.returns};
 }
 
@@ -163,6 +163,31 @@ static Assignments carry_scalars(SymbolicWalk *walk, SymbolicVar *counter, const
     return carried;
 }
 
+// Gives a carried scalar its next value, and its value after the loop. The iteration in which the
+// `condition` of a while fails changes nothing.
+static void finish_scalar(SymbolicWalk *walk, Assignment start, const Expr *condition,
+                          bool may_return) {
+    SymbolicMemory *memory = start.memory;
+    SymbolicVar *carried = symbol_of(&walk->claims, start.value);
+    const DType dtype = memory->owner->dtype;
+    const Expr *last = memory->scalar ? memory->scalar : opaque_value(walk, dtype);
+    carried->next =
+        condition ? expr_choice(walk->context, EXPR_SELECT, condition, last, start.value) : last;
+    Basis basis = basis_of(walk, last);
+    basis.depth++;
+    if (carried->kind != SYMBOL_CARRIED || may_return || basis.on_data ||
+        basis.depth >= LONGEST_CHAIN) {
+        basis.on_opaque |= !basis.on_data;
+        assign_scalar(walk, memory, symbol_unfollowed(walk, basis, dtype));
+        return;
+    }
+    SymbolicVar *final = symbol_new(walk, SYMBOL_FINAL, memory->owner->name, dtype);
+    final->basis = (Basis){.on_program = true, .on_opaque = basis.on_opaque, .depth = basis.depth};
+    final->value = start.value;
+    final->counter = carried->counter;
+    assign_scalar(walk, memory, final->expr);
+}
+
 // `counter` is on the path already. `condition` is that of a `while`, or NULL.
 static Exits walk_iterations(SymbolicWalk *walk, const Stmt *stmt, SymbolicVar *counter,
                              const Expr *condition, bool is_ordered) {
@@ -178,15 +203,8 @@ static Exits walk_iterations(SymbolicWalk *walk, const Stmt *stmt, SymbolicVar *
         counter->exit =
             connect(walk, EXPR_OR, expr_unary(walk->context, EXPR_NOT, condition), counter->exit);
 
-    for (size_t i = 0; i < carried.count; i++) {
-        SymbolicMemory *memory = carried.items[i].memory;
-        const DType dtype = memory->owner->dtype;
-        const Expr *next = memory->scalar ? memory->scalar : opaque_value(walk, dtype);
-        Basis basis = basis_of(walk, next);
-        basis.on_opaque |= !basis.on_data;
-        symbol_of(&walk->claims, carried.items[i].value)->next = next;
-        assign_scalar(walk, memory, symbol_unfollowed(walk, basis, dtype));
-    }
+    for (size_t i = 0; i < carried.count; i++)
+        finish_scalar(walk, carried.items[i], condition, exits.returns);
     // What follows a loop is taken to be reached. Whether a loop round this one goes on is not
     // known.
     const Expr *stops = exits.returns && is_ordered ? opaque_value(walk, BOOL_DTYPE) : NULL;
@@ -371,7 +389,7 @@ static Exits walk_evaluation(SymbolicWalk *walk, const Stmt *stmt) {
     if (!returns && !continues && !expr_calls(value, OP_BREAK))
         return (Exits){0};
     const Expr *always = expr_bool(walk->context, true);
-    return (Exits){always, continues ? NULL : always, continues, returns};
+    return (Exits){always, continues ? NULL : always, !returns, returns};
 }
 
 // A scope that irc only carries may run its body for some threads, or for none.
@@ -423,7 +441,8 @@ static Exits walk_stmt(SymbolicWalk *walk, const Stmt *stmt) {
     return (Exits){0};
 }
 
-// A `continue`, and the length of the log there: the stores after it happen only if it did not.
+// A `break` or a `continue`, and the length of the log there: the stores after it happen only if it
+// did not.
 typedef struct {
     const Expr *jumps;
     size_t length;
@@ -438,7 +457,7 @@ static Exits walk_body(SymbolicWalk *walk, StmtList body) {
         add_exits(walk, &all, all.jumps, false, exits);
         if (exits.jumps)
             path_assume(walk, exits.jumps, false, false);
-        if (exits.continues)
+        if (exits.jumps && exits.stays)
             VECTOR_PUSH(&walk->context->arena, &shortcuts,
                         (Shortcut){exits.jumps, walk->log.count});
     }

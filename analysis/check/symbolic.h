@@ -9,8 +9,12 @@
 #include "analysis/check/claim.h"
 #include "ir/arith/facts.h"
 #include "ir/machine.h"
+#include "ir/op/op.h"
 
 Claims find_claims(Context *context, const Function *function);
+
+// A longer chain of definitions is not followed, which bounds the depth of every walk over one.
+enum { LONGEST_CHAIN = 128 };
 
 // What some memory holds, as far as the stores so far in the text tell.
 typedef enum {
@@ -111,6 +115,11 @@ void symbolic_bind(SymbolicWalk *walk, const Var *var, const Expr *value);
 // Defines the buffer first, if nothing has.
 const SymbolicBuffer *symbolic_buffer(SymbolicWalk *walk, const Buffer *buffer);
 const SymbolicBuffer *symbolic_define(SymbolicWalk *walk, const Buffer *buffer);
+
+static inline bool is_access_pointer(const Expr *expr) {
+    return expr_calls(expr, OP_ACCESS_PTR) ||
+           (expr_calls(expr, OP_ELEMENT_PTR) && expr->call.arguments.items[0]->kind == EXPR_LOAD);
+}
 
 // `consumer` is the call that is given the pointer, or NULL.
 SymbolicPointer symbolic_pointer(SymbolicWalk *walk, const Expr *expr, const Expr *consumer);

@@ -127,6 +127,6 @@ Test(check_random, agrees_with_the_executor) {
         proved += counts.proved;
         run_free(&run);
     }
-    cr_assert(found * 2 > happened && proved > found, "%zu of %zu found, %zu proved", found,
+    cr_assert(found * 10 > happened * 9 && proved > found, "%zu of %zu found, %zu proved", found,
               happened, proved);
 }

@@ -140,6 +140,23 @@ Test(check, follows_scalars_and_counters) {
         check(VECTORS, "k = 200\nT.call_extern(\"int32\", \"g\", T.address_of(k))\nA[k] = 0"), "");
 }
 
+Test(check, follows_a_counter_out_of_its_loop) {
+    assert_text(
+        check(VECTORS,
+              "k = 0\nfor i in range(200):\n if i % 2 == 0:\n  continue\n k += 1\nA[k] = 0"),
+        "k = 100, but axis 0 of A has extent 100\n");
+    assert_text(check(VECTORS, "k = 0\nfor i, j in T.grid(11, 10):\n A[k] = 0\n k += 1"),
+                "k = 100, but axis 0 of A has extent 100 (with i = 10, j = 0)\n");
+    assert_text(check(VECTORS, "k = 1\nwhile k < 64:\n k *= 2\nA[k] = 0"), "");
+    cr_assert_eq(counts.proved, 1);
+}
+
+Test(check, holds_the_kernel_to_the_least_size_that_it_states) {
+    assert_text(check(SIZED, "n = T.int32()\nif n > 6:\n A[7] = 0"),
+                "the index is 7, but axis 0 of A has extent 7 (with n = 7)\n");
+    assert_text(check(SIZED, "n = T.int32()\nif n > 0:\n A[7] = 0"), "");
+}
+
 Test(check, gives_symbolic_sizes_values) {
     assert_text(check(SIZED, "n = T.int32()\nfor i in range(n):\n A[n - 1 - i] = 0"), "");
     assert_text(check(SIZED, "n = T.int32()\nfor i, j in T.grid((n + 31) // 32, 32):\n"
@@ -219,6 +236,8 @@ static const char *pointer(const char *call, const char *offset, int extent, con
 }
 
 Test(check, holds_a_pointer_to_its_extent) {
+    assert_contains(check(VECTORS, "T.call_extern(\"int32\", \"g\", T.access_ptr(A[96], 8, 2))"),
+                    "416 bytes");
     const char *clear = "T.call_extern(\"int32\", \"clear\",";
     assert_text(pointer(clear, "i * 16", 20, ""), "");
     assert_text(pointer(clear, "i * 16", 21, ", 21"),
@@ -312,6 +331,15 @@ Test(check, goes_on_past_assertions_on_what_it_cannot_know) {
 }
 
 Test(check, follows_an_index_through_floating_point) {
+    assert_contains(
+        check(VECTORS ", F: T.Buffer((1,), \"float32\")", "A[T.Cast(\"int32\", F[0]) % 128] = 0"),
+        "(with F[0] = 100)");
+    assert_contains(
+        check(VECTORS,
+              "for i in range(8):\n A[T.Cast(\"int32\", T.pow(2.0, T.Cast(\"float32\", i)))] = 0"),
+        "(with i = 7)");
+    assert_contains(check(VECTORS, "for i in range(8):\n A[T.popcount(i) * 40] = 0"),
+                    "(with i = 7)");
     const char *resize = "for i in range(100):\n B[i] = A[T.Cast(\"int32\", T.";
     assert_contains(
         check(VECTORS, test_sprintf("%sround(T.Cast(\"float32\", i) * 1.007))]", resize)),
