@@ -85,11 +85,11 @@ static void report_summary(Inquiry *inquiry, Bisection *bisection, Text kernel) 
     Writer line = {0};
     write_format(&line, "'%.*s': ran %zu of %zu stages", TEXT_ARGS(kernel), counts[STAGE_RAN],
                  inquiry->request.stage_count);
-    write_clause(&line, counts[STAGE_UNCHANGED], "did not change it");
-    write_clause(&line, counts[STAGE_ABSENT], "do not have it");
-    write_clause(&line, counts[STAGE_SKIPPED], "cannot change the answer");
-    write_clause(&line, counts[STAGE_FAILED], "could not be run");
-    write_clause(&line, packed, "have only packed host code, which irc does not follow");
+    write_clause(&line, counts[STAGE_UNCHANGED], "unchanged");
+    write_clause(&line, counts[STAGE_ABSENT], "without it");
+    write_clause(&line, counts[STAGE_SKIPPED], "not needed for the answer");
+    write_clause(&line, counts[STAGE_FAILED], "not executable");
+    write_clause(&line, packed, "with only packed host code, which irc does not follow");
     if (trial_sampled(bisection->reference))
         write_format(&line, "; %s", trial_sample_text(&session->context, bisection->reference));
     if (bisection->reference->run.threads > 0 && session->options->barriers == BARRIERS_AUTO &&
@@ -145,7 +145,17 @@ static Focus report_evidence(Inquiry *inquiry, const Bisection *bisection) {
         {writer}, bisection->trial.inputs.signature.ports.items[comparison->port].name, false};
 }
 
-static void report_change(Inquiry *inquiry, const Bisection *bisection, Text kernel, Focus focus) {
+// The kernel; or, past MakePackedAPI, the first of its device functions that the stage has.
+static Text changed_function(const Bisection *bisection) {
+    const StageOutcome *culprit = &bisection->stages[bisection->culprit];
+    const FunctionList module = culprit->request.module;
+    for (size_t i = 0; culprit->is_packed && i < module.count; i++)
+        if (loader_context(&bisection->loaders[bisection->culprit], module.items[i]))
+            return module.items[i]->name;
+    return culprit->request.function->name;
+}
+
+static void report_change(Inquiry *inquiry, const Bisection *bisection, Focus focus) {
     Session *session = &inquiry->session;
     Job *jobs[] = {&inquiry->jobs[bisection->previous], &inquiry->jobs[bisection->culprit]};
     Reader *const readers[] = {&jobs[SIDE_OLD]->reader, &jobs[SIDE_NEW]->reader};
@@ -158,9 +168,8 @@ static void report_change(Inquiry *inquiry, const Bisection *bisection, Text ker
                                .colored = session->for_stdout.color == COLOR_ALWAYS &&
                                           !session->options->json_errors,
                                .shortens_removals = true};
-    const size_t left_out = write_involved_lines(
-        readers, bisection->stages[bisection->culprit].is_packed ? TEXT("") : kernel, focus,
-        report);
+    const size_t left_out =
+        write_involved_lines(readers, changed_function(bisection), focus, report);
     const bool owes_barriers = focus.wants_barriers &&
                                (size_t)bisection->culprit >= bisection->landmarks.barriers &&
                                (size_t)bisection->previous < bisection->landmarks.barriers;
@@ -193,7 +202,7 @@ static void accuse(Inquiry *inquiry, const Bisection *bisection, Text kernel) {
     if (bisection->previous == NO_STAGE)
         report_line(session, NULL, "no earlier stage ran, so the fault may be the kernel's own");
     else
-        report_change(inquiry, bisection, kernel, focus);
+        report_change(inquiry, bisection, focus);
     VECTOR_PUSH(&session->context.arena, &inquiry->accusations,
                 (Accusation){bisection->culprit, session->out});
     session->out = (Writer){0};

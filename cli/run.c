@@ -17,7 +17,7 @@ typedef struct {
     Session session;
     Loader loader;
     Trial trial;
-} Execution;
+} RunCommand;
 
 // Like mkdir -p. What goes wrong shows when a file is written there.
 static void make_folders(Arena *arena, const char *path) {
@@ -94,12 +94,12 @@ static void report_verdict(Session *session, Job *job, const Trial *trial) {
 }
 
 static void execute(Job *job, void *state) {
-    Execution *execution = state;
-    Session *session = &execution->session;
-    Trial *trial = &execution->trial;
+    RunCommand *command = state;
+    Session *session = &command->session;
+    Trial *trial = &command->trial;
     RunRequest request = session_request(session, 0);
-    const Definition *kernel = loader_main(&execution->loader);
-    if (!kernel || !loader_load(&execution->loader, kernel, &request) ||
+    const Definition *kernel = loader_main(&command->loader);
+    if (!kernel || !loader_load(&command->loader, kernel, &request) ||
         !reader_require_defines_used(&job->reader))
         return;
     const bool complete = trial_start(&job->reader.lasting, trial, request, session->givens,
@@ -118,13 +118,13 @@ Status run_run(const Options *options) {
                     "run takes one file, and then inputs as NAME=VALUE; it was given %zu files",
                     options->operands.count);
     Job job;
-    Execution execution = {.loader.reader = &job.reader};
-    if (session_open(&execution.session, options)) {
+    RunCommand command = {.loader.reader = &job.reader};
+    if (session_open(&command.session, options)) {
         if (job_open(&job, options, options->operands.items[0]))
-            job_run(&job, execute, &execution);
-        trial_free(&execution.trial);
-        loader_free(&execution.loader);
-        session_finish_job(&execution.session, &job);
+            job_run(&job, execute, &command);
+        trial_free(&command.trial);
+        loader_free(&command.loader);
+        session_finish_job(&command.session, &job);
     }
-    return session_close(&execution.session);
+    return session_close(&command.session);
 }

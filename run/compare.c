@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ir/float_format.h"
+
 // What one parameter holds after a run. `result` is NULL if nothing stores to it.
 typedef struct {
     Array *array;
@@ -14,6 +16,7 @@ typedef struct {
     double tolerance;
     size_t port;
     PortContents before, after;
+    uint64_t nan; // its bits in this parameter's dtype, or 0
 } ResultComparer;
 
 static PortContents contents_of(const Trial *trial, size_t port) {
@@ -62,35 +65,81 @@ static Observed observe(PortContents contents, size_t index) {
                       state_of(contents, index) == ELEMENT_WRITTEN};
 }
 
-static void compare_element(ResultComparer *comparer, size_t before_index, size_t after_index) {
-    ResultComparison *comparison = &comparer->comparison;
-    if (state_of(comparer->before, before_index) == ELEMENT_UNKNOWN ||
-        state_of(comparer->after, after_index) == ELEMENT_UNKNOWN)
-        return;
-    comparison->compared++;
-    if (values_agree(comparer, before_index, after_index))
-        return;
-    const bool is_first = comparison->differing++ == 0 || (comparison->port == comparer->port &&
-                                                           before_index < comparison->before.index);
-    comparison->differs[comparer->port] = true;
-    if (is_first) {
-        comparison->port = comparer->port;
-        comparison->before = observe(comparer->before, before_index);
-        comparison->after = observe(comparer->after, after_index);
+static uint64_t ready_bits(const Array *array, size_t index) {
+    switch (element_bytes(array->dtype)) {
+    case sizeof(uint8_t):
+        return array->bytes[index];
+    case sizeof(uint16_t):
+        return ((const uint16_t *)array->bytes)[index];
+    case sizeof(uint32_t):
+        return ((const uint32_t *)array->bytes)[index];
+    default:
+        return ((const uint64_t *)array->bytes)[index];
     }
 }
 
-// Where elements have moved, there is no way back from one that only `after` wrote.
-static void compare_port(ResultComparer *comparer, Move *move) {
-    const PortContents before = comparer->before;
-    const PortContents after = comparer->after;
-    for (size_t i = next_written(before, 0); i < before.array->count;
-         i = next_written(before, i + 1))
-        compare_element(comparer, i, move ? move_index(move, i) : i);
-    for (size_t i = next_written(after, 0); !move && i < after.array->count;
-         i = next_written(after, i + 1))
-        if (state_of(before, i) == ELEMENT_UNTOUCHED)
+// Nearly every element has the same bits on both sides, and is not the usual NaN.
+static bool plainly_agree(const ResultComparer *comparer, size_t index) {
+    const uint64_t bits = ready_bits(comparer->before.array, index);
+    return bits == ready_bits(comparer->after.array, index) &&
+           (!comparer->nan || (bits & comparer->nan) != comparer->nan);
+}
+
+static void compare_element(ResultComparer *comparer, size_t before_index, size_t after_index) {
+    ResultComparison *comparison = &comparer->comparison;
+    comparison->compared++;
+    if (values_agree(comparer, before_index, after_index))
+        return;
+    comparison->differs[comparer->port] = true;
+    if (comparison->differing++ > 0)
+        return;
+    comparison->port = comparer->port;
+    comparison->before = observe(comparer->before, before_index);
+    comparison->after = observe(comparer->after, after_index);
+}
+
+static void compare_range(ResultComparer *comparer, size_t first, size_t end) {
+    const size_t size = element_bytes(comparer->before.array->dtype);
+    array_touch(comparer->before.array, first * size, end * size);
+    array_touch(comparer->after.array, first * size, end * size);
+    for (size_t i = first; i < end; i++) {
+        const ElementState before = state_of(comparer->before, i);
+        const ElementState after = state_of(comparer->after, i);
+        if (before == ELEMENT_UNKNOWN || after == ELEMENT_UNKNOWN ||
+            (before == ELEMENT_UNTOUCHED && after == ELEMENT_UNTOUCHED))
+            continue;
+        if (plainly_agree(comparer, i))
+            comparer->comparison.compared++;
+        else
             compare_element(comparer, i, i);
+    }
+}
+
+// A page at a time, and only the pages that either side wrote to.
+static void compare_in_place(ResultComparer *comparer) {
+    const Array *array = comparer->before.array;
+    const size_t per_page = ARRAY_PAGE_BYTES / element_bytes(array->dtype);
+    comparer->nan = dtype_is_float(array->dtype) ? float_encode(array->dtype, NAN) : 0;
+    size_t before = next_written(comparer->before, 0);
+    size_t after = next_written(comparer->after, 0);
+    for (size_t first; (first = before < after ? before : after) < array->count;) {
+        const size_t page_end = (first / per_page + 1) * per_page;
+        const size_t end = page_end < array->count ? page_end : array->count;
+        compare_range(comparer, first, end);
+        before = before < end ? next_written(comparer->before, end) : before;
+        after = after < end ? next_written(comparer->after, end) : after;
+    }
+}
+
+// There is no way back from an element that only `after` wrote, so those are not compared.
+static void compare_moved(ResultComparer *comparer, Move *move) {
+    const PortContents before = comparer->before;
+    for (size_t i = next_written(before, 0); i < before.array->count;
+         i = next_written(before, i + 1)) {
+        const size_t moved = move_index(move, i);
+        if (state_of(comparer->after, moved) != ELEMENT_UNKNOWN)
+            compare_element(comparer, i, moved);
+    }
 }
 
 static ResultComparer start(Context *context, const Trial *after, double tolerance) {
@@ -105,8 +154,10 @@ ResultComparison compare_trials(Context *context, const Trial *before, const Tri
     for (; comparer.port < after->run.result_count; comparer.port++) {
         comparer.before = contents_of(before, comparer.port);
         comparer.after = contents_of(after, comparer.port);
-        if (comparer.before.array)
-            compare_port(&comparer, before->inputs.items[comparer.port].move);
+        if (before->inputs.items[comparer.port].move)
+            compare_moved(&comparer, before->inputs.items[comparer.port].move);
+        else if (comparer.before.array)
+            compare_in_place(&comparer);
     }
     return comparer.comparison;
 }
@@ -141,7 +192,8 @@ ResultComparison compare_expected(Context *context, const Expectations *expectat
         comparer.after = contents_of(after, comparer.port);
         for (int64_t i = 0; comparer.before.array && i < storage->count * storage->lanes; i++) {
             const size_t index = storage_index(storage, (size_t)i);
-            compare_element(&comparer, index, index);
+            if (state_of(comparer.after, index) != ELEMENT_UNKNOWN)
+                compare_element(&comparer, index, index);
         }
     }
     return comparer.comparison;

@@ -90,6 +90,13 @@ void made_up_fill(const void *state, Array *array, size_t first, size_t count) {
     uint64_t encoded[COIN_TOSSES + 1];
     for (int heads = 0; heads <= coins; heads++)
         encoded[heads] = real_bits(array->dtype, source->range, heads);
-    for (size_t i = first; i < first + count; i++)
-        array_put_bits(array, i, encoded[count_heads(seed_mix(source->seed, i), coins)]);
+    for (size_t i = first; i < first + count; i++) {
+        const uint64_t bits = encoded[count_heads(seed_mix(source->seed, i), coins)];
+        if (array->dtype.bits == 32)
+            ((uint32_t *)array->bytes)[i] = (uint32_t)bits;
+        else if (array->dtype.bits == 16)
+            ((uint16_t *)array->bytes)[i] = (uint16_t)bits;
+        else
+            array_put_bits(array, i, bits);
+    }
 }

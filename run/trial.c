@@ -49,13 +49,14 @@ static bool needs_narrowing(const Trial *trial, size_t port) {
     return needs && is_made_up_integer(&trial->inputs, port);
 }
 
-static bool narrow_inputs(Context *context, Trial *trial) {
+static bool narrow_inputs(Context *context, Trial *trial, size_t first, size_t end) {
     const size_t count = trial->inputs.signature.ports.count;
     MadeUpRange *ranges = ARENA_ARRAY(&context->arena, MadeUpRange, count);
     bool narrowed = false;
     for (size_t port = 0; port < count; port++) {
         ranges[port] = trial->inputs.items[port].source.range;
-        narrowed |= needs_narrowing(trial, port) && range_narrow(&ranges[port]);
+        narrowed |= port >= first && port < end && needs_narrowing(trial, port) &&
+                    range_narrow(&ranges[port]);
     }
     if (narrowed)
         run_free(&trial->run);
@@ -74,12 +75,40 @@ void take_back_reports(Context *context, Reported before) {
     context->diagnostics->error_count = before.error_count;
 }
 
-static void run_narrowing(Context *context, Trial *trial, RunRequest request) {
+// Narrows the parameters from `first` to before `end`.
+static void run_narrowing(Context *context, Trial *trial, RunRequest request, size_t first,
+                          size_t end) {
     const Reported before = reported_so_far(context);
     do {
         take_back_reports(context, before);
         trial->run = inputs_run(context, &trial->inputs, request);
-    } while (narrow_inputs(context, trial));
+    } while (narrow_inputs(context, trial, first, end));
+}
+
+static bool is_narrowed(const RunInputs *inputs, size_t port) {
+    return is_made_up_integer(inputs, port) && inputs->items[port].source.range != RANGE_WIDE;
+}
+
+// A finding narrows all that it rests on, though one of them may be enough. So each array then
+// starts again, with the others as they ended.
+static void find_ranges(Context *context, Trial *trial, RunRequest request) {
+    RunInputs *inputs = &trial->inputs;
+    const size_t count = inputs->signature.ports.count;
+    const Reported before = reported_so_far(context);
+    size_t narrowed = 0;
+    run_narrowing(context, trial, request, 0, count);
+    for (size_t port = 0; port < count; port++)
+        narrowed += is_narrowed(inputs, port);
+    for (size_t port = 0; port < count && narrowed > 1; port++) {
+        const MadeUpRange range = inputs->items[port].source.range;
+        if (!is_narrowed(inputs, port) || range == RANGE_BELOW_32 ||
+            !inputs->signature.ports.items[port].is_array)
+            continue;
+        run_free(&trial->run);
+        take_back_reports(context, before);
+        inputs_remake(inputs, port, RANGE_BELOW_32);
+        run_narrowing(context, trial, request, port, port + 1);
+    }
 }
 
 static bool attempt(Context *context, Trial *trial, RunRequest request, GivenList givens,
@@ -92,13 +121,13 @@ static bool attempt(Context *context, Trial *trial, RunRequest request, GivenLis
     if (has_made_up_integers(&trial->inputs) && (!request.budget || request.budget > PROBE_STEPS)) {
         RunRequest probe = request;
         probe.budget = PROBE_STEPS;
-        run_narrowing(context, trial, probe);
+        find_ranges(context, trial, probe);
         if (trial->run.complete && !trial_sampled(trial))
             return true;
         run_free(&trial->run);
         take_back_reports(context, before);
     }
-    run_narrowing(context, trial, request);
+    find_ranges(context, trial, request);
     return trial->run.complete;
 }
 
@@ -127,7 +156,7 @@ static void require_working_inputs(Context *context, Trial *trial) {
                 continue;
             report_error(
                 context, described->span,
-                "irc cannot make up a '%.*s' that this kernel works on; give it as %.*s=%s",
+                "irc cannot make up any '%.*s' that this kernel works on; give it as %.*s=%s",
                 TEXT_ARGS(described->name), TEXT_ARGS(described->name),
                 described->is_array ? "FILE.npy" : "NUMBER");
             trial->lacks_inputs = true;

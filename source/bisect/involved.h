@@ -13,7 +13,7 @@ typedef struct {
     bool wants_barriers; // it is a race, or a divergent barrier
 } Focus;
 
-// Compares `kernel` and what it calls, or everything if that is empty. Writes hunks to `report`,
+// Compares `kernel` and what it calls. Writes hunks to `report`,
 // and returns how many changed lines it left out.
 size_t write_involved_lines(Reader *const readers[SIDE_COUNT], Text kernel, Focus focus,
                             DiffReport report);
