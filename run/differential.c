@@ -83,11 +83,19 @@ static void add_round(Arena *arena, Differential *all, const Differential *round
         all->choices = arena_format(arena, "%s; %s", all->choices, round->choices).bytes;
 }
 
+bool trial_has_variants(const Trial *trial) {
+    bool has_made_up = false;
+    for (size_t port = 0; port < trial->inputs.signature.ports.count; port++)
+        has_made_up |= trial->inputs.items[port].is_made_up;
+    return trial->run.fault_count == 0 &&
+           (trial->inputs.made_up_sizes.count > 0 || (has_made_up && !trial_sampled(trial)));
+}
+
 Differential differential_run(const DifferentialRequest *request) {
     Context *context = request->before.context;
     Differential all = differential_round(request, 0);
     for (size_t i = 1; i < DIFFERENTIAL_ROUNDS && !differential_shows_something(&all) &&
-                       all.before->run.fault_count == 0 && trial_made_up(context, all.before);
+                       trial_has_variants(all.before);
          i++) {
         Differential round = differential_round(request, i);
         if (round.rounds > 0 && differential_shows_something(&round)) {

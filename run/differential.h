@@ -35,6 +35,10 @@ typedef struct {
 
 Differential differential_run(const DifferentialRequest *request);
 
+// Whether later rounds are worth their time, after a first in which this was the first version's
+// run.
+bool trial_has_variants(const Trial *trial);
+
 // One round alone, and whether it failed or showed something.
 enum { DIFFERENTIAL_ROUNDS = SIZES_KIND_COUNT };
 Differential differential_round(const DifferentialRequest *request, size_t round);

@@ -333,10 +333,45 @@ static Trouble earlier_form(Bisection *bisection, const StageOutcome *stage, con
     return trouble;
 }
 
+static bool fails_identically(const StageOutcome *a, const StageOutcome *b) {
+    const Observed *wrong[] = {&a->comparison.after, &b->comparison.after};
+    bool is_same = a->fault_count == b->fault_count && a->comparison.port == b->comparison.port &&
+                   (a->comparison.differing > 0) == (b->comparison.differing > 0) &&
+                   wrong[0]->index == wrong[1]->index &&
+                   !strcmp(wrong[0]->value.text, wrong[1]->value.text);
+    for (size_t i = 0; is_same && i < a->fault_count; i++)
+        is_same = faults_alike(&a->faults[i], &b->faults[i]) &&
+                  a->faults[i].rank == b->faults[i].rank &&
+                  (a->faults[i].rank == 0 || !memcmp(a->faults[i].element, b->faults[i].element,
+                                                     a->faults[i].rank * sizeof(int64_t)));
+    return is_same;
+}
+
+// Each stage of a large kernel takes seconds. One that fails just as the last does has the same
+// fault, so those between need not run, and halving finds an early one.
+static int leap_back(Bisection *bisection) {
+    VECTOR(int) stages = {0};
+    for (int stage = bisection->first; stage <= bisection->last; stage++)
+        if (bisection->stages[stage].state == STAGE_SKIPPED || stage == bisection->last)
+            VECTOR_PUSH(&bisection->context.arena, &stages, stage);
+    size_t high = stages.count - 1;
+    for (size_t low = 0; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (run_stage(bisection, stages.items[middle]) &&
+            fails_identically(&bisection->stages[stages.items[middle]],
+                              &bisection->stages[bisection->last]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return stages.items[high];
+}
+
 static void find_culprit(Bisection *bisection) {
-    Trouble trouble = trouble_of(bisection, &bisection->stages[bisection->last], NULL);
-    bisection->culprit = bisection->last;
-    for (int stage = bisection->last - 1; stage >= bisection->first; stage--) {
+    bisection->culprit =
+        trial_sampled(bisection->reference) ? leap_back(bisection) : bisection->last;
+    Trouble trouble = trouble_of(bisection, &bisection->stages[bisection->culprit], NULL);
+    for (int stage = bisection->culprit - 1; stage >= bisection->first; stage--) {
         if (!run_stage(bisection, stage))
             continue;
         const Trouble earlier = earlier_form(bisection, &bisection->stages[stage], &trouble);
@@ -353,10 +388,9 @@ static void find_culprit(Bisection *bisection) {
     repeat_stage(bisection, trouble.stage, &bisection->trial);
 }
 
-static bool has_other_inputs(Bisection *bisection) {
+static bool has_other_inputs(const Bisection *bisection) {
     return bisection->last != bisection->first && bisection->request->expected.count == 0 &&
-           bisection->reference->run.fault_count == 0 &&
-           trial_made_up(&bisection->context, bisection->reference);
+           trial_has_variants(bisection->reference);
 }
 
 void bisect_kernel(Bisection *bisection, const BisectRequest *request, Text kernel) {
