@@ -126,7 +126,7 @@ static bool is_ascii(Text text) {
 static Loss loss_in_tvm(const Document *document, const Definition *kernel) {
     static const char WORDS[] =
         "Call LetStmt allocate call_intrin is_size_var SizeVar mma_fill* mma_store* "
-        "preflattened_buffer ptx_ldmatrix ptx_legacy ptx_mma ";
+        "preflattened_buffer ptx* ";
     Words words = words_over(document->source, kernel->span);
     while (document->imports_tvm && !words_at(&words, TOKEN_END)) {
         const Span word = words_take(&words).span;

@@ -91,12 +91,15 @@ bool is_scalar_access(Printer *printer, const Expr *access) {
            goes_as_scalar(printer, access->access.buffer);
 }
 
-// The name of a scalar stands for its value, and x.buffer for the buffer. Since 0.27 has no such
-// attribute, the function is printed again for a release, with that scalar as an array.
-static void print_buffer_itself(Printer *printer, const Buffer *buffer) {
-    print_buffer_name(printer, buffer);
+void prefer_array(Printer *printer, const Buffer *buffer) {
     if (goes_as_scalar(printer, buffer) && is_for_a_release(printer) && !printer->knows_uses)
         symbol_of(printer, buffer)->is_array = printer->found_loose = true;
+}
+
+// The name of a scalar stands for its value, and x.buffer for the buffer, which 0.27 does not read.
+static void print_buffer_itself(Printer *printer, const Buffer *buffer) {
+    print_buffer_name(printer, buffer);
+    prefer_array(printer, buffer);
     if (goes_as_scalar(printer, buffer))
         PUT(printer, ".buffer");
 }

@@ -56,7 +56,10 @@ void print_block_buffer(Printer *printer, const Buffer *buffer) {
     PUT(printer, ")");
 }
 
+// TVM has no T.int32x2, and lacks many other vectors.
 bool goes_as_scalar(Printer *printer, const Buffer *buffer) {
+    if (buffer->dtype.lanes != 1 && is_for_a_release(printer))
+        return false;
     return buffer_is_scalar(buffer) && has(printer, FEATURE_SCALARS) &&
            !symbol_of(printer, buffer)->is_array;
 }

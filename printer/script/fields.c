@@ -197,6 +197,8 @@ static void print_layout_argument(Printer *printer, const Buffer *buffer) {
 // TVM would take the bare name of a scalar for a buffer here.
 static void print_address(Printer *printer, ExprList address) {
     PUT(printer, ", allocated_addr=");
+    if (address.count == 1 && address.items[0]->kind == EXPR_LOAD)
+        prefer_array(printer, address.items[0]->access.buffer);
     if (address.count > 1)
         print_list(printer, address);
     else if (address.items[0]->kind == EXPR_LOAD)

@@ -273,6 +273,10 @@ void print_buffer_reference(Printer *printer, const Expr *expr);
 // Whether this EXPR_LOAD is written as a bare name.
 bool is_scalar_access(Printer *printer, const Expr *access);
 
+// For a use of a scalar that no release reads. Text for a release is then printed again, with that
+// scalar as an array.
+void prefer_array(Printer *printer, const Buffer *buffer);
+
 // The end of the range [min, min + extent).
 void print_range_end(Printer *printer, const Expr *min, const Expr *extent);
 
