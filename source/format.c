@@ -89,7 +89,7 @@ static const char *breakage(Formatter *formatter, const Definition *kernel, Scri
             .bytes;
     if (formatter->rewrite.mends_imports || !document->imports_tvm)
         return NULL;
-    const Dialect dialect = output_dialect(document, kernel, DIALECT_DETECT);
+    const Dialect dialect = output_dialect(kernel, DIALECT_DETECT);
     if (needs.type_parameters && !formatter->python_has_type_parameters)
         return arena_format(arena,
                             "its new text would have type parameters, which need Python 3.12; "

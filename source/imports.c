@@ -24,11 +24,9 @@ bool has_type_parameters(Text source, const Definition *definition) {
     return text_starts_with(text_after(rest, indentation_of(rest).length), "[");
 }
 
-Dialect output_dialect(const Document *document, const Definition *kernel, Dialect wanted) {
+Dialect output_dialect(const Definition *kernel, Dialect wanted) {
     if (wanted != DIALECT_DETECT)
         return wanted;
-    if (kernel->dialect == DIALECT_0_26 && has_type_parameters(document->source, kernel))
-        return DIALECT_0_27;
     return kernel->dialect == DIALECT_0_11 ? DIALECT_0_23 : kernel->dialect;
 }
 

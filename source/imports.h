@@ -17,7 +17,8 @@ enum {
 typedef unsigned ImportNeeds;
 
 // What is lacking for the new text of `kernel`, which has these needs.
-ImportNeeds missing_imports(const Document *document, const Definition *kernel, Dialect dialect, ScriptNeeds needs);
+ImportNeeds missing_imports(const Document *document, const Definition *kernel, Dialect dialect,
+                            ScriptNeeds needs);
 
 // A name that the new text uses and that means something else where the kernel stands, or NULL.
 const char *taken_name(const Document *document, const Definition *kernel, ScriptNeeds needs);
@@ -29,7 +30,7 @@ const char *import_statement(Arena *arena, Dialect dialect, ImportNeeds needs);
 void mend_imports(Reader *reader, Writer *text, Dialect dialect, ImportNeeds needs);
 
 // The release that a kernel is spelled for: the one that is wanted, or with DIALECT_DETECT its own.
-Dialect output_dialect(const Document *document, const Definition *kernel, Dialect wanted);
+Dialect output_dialect(const Definition *kernel, Dialect wanted);
 
 // Whether a function is written `def name[...]`, as only Python 3.12 and later allow.
 bool has_type_parameters(Text source, const Definition *definition);

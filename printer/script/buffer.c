@@ -170,19 +170,20 @@ static void print_allocate(BufferText *text, const Expr *annotations) {
     write_text(printer->out, pointer);
 }
 
-// Up to 0.24 a declaration with no data allocates, but only as much as its shape says.
+// In 0.23 a declaration with no data allocates, but only as much as its shape says.
 static void print_allocating_declaration(BufferText *text, const Expr *annotations) {
     Printer *printer = text->printer;
-    const bool is_dense =
-        text->buffer->strides.count == 0 && expr_is_int(text->buffer->elem_offset, 0);
+    const Buffer *buffer = text->buffer;
     PUT(printer, " = T.decl_buffer(");
     print_fields(text);
-    if (!is_dense || annotations)
+    if (has(printer, FEATURE_ALLOC_BUFFER) || buffer->strides.count > 0 ||
+        !expr_is_int(buffer->elem_offset, 0)) {
         PUT(printer, ", data=");
-    if (!is_dense || (annotations && has(printer, FEATURE_ALLOC_BUFFER)))
         print_storage(text, annotations);
-    else if (annotations)
+    } else if (annotations) {
+        PUT(printer, ", data=");
         print_allocate(text, annotations);
+    }
     PUT(printer, ")");
 }
 

@@ -9,21 +9,14 @@
 #include "source/migrate/migration.h"
 #include "source/readback.h"
 
-static bool is_older(Dialect dialect, Dialect release) {
-    return dialect < release && !dialect_reads_as_canonical(dialect);
-}
-
 bool may_migrate(const Reader *reader, Dialect release) {
     const Document *document = reader->document;
     for (size_t i = 0; i < document->generated.count && !document->imports_tvm; i++)
         if (document->generated.items[i].kind == GENERATED_HEADER)
             return false;
-    for (size_t i = 0; i < reader->kernels.count; i++) {
-        const Dialect dialect = reader->kernels.items[i]->dialect;
-        if (dialect > release &&
-            !(dialect_reads_as_canonical(dialect) && dialect_reads_as_canonical(release)))
+    for (size_t i = 0; i < reader->kernels.count; i++)
+        if (reader->kernels.items[i]->dialect > release)
             return false;
-    }
     return !release_has(release, FEATURE_TENSORS);
 }
 
@@ -70,7 +63,9 @@ static uint32_t collect_edits(Migration *migration, DefinitionList definitions, 
             continue;
         migrate_tokens(migration, (Span){position, definition->span.start}, false);
         position = definition->span.end;
-        if (!is_older(definition->dialect, migration->to))
+        if (definition->dialect == migration->to ||
+            (dialect_reads_as_canonical(definition->dialect) &&
+             !dialect_reads_as_canonical(migration->from)))
             continue;
         if (!reader_selects(migration->reader, definition))
             block_migration(migration, definition->name_span,
@@ -125,7 +120,7 @@ FormatCounts migrate_document(Reader *reader, Writer *out, Dialect release) {
                            .edits = {.arena = &reader->lasting.arena}};
     read_imports(&migration);
     find_oldest(&migration, document->definitions);
-    if (!is_older(migration.from, release)) {
+    if (migration.from == release) {
         write_text(out, document->source);
         return (FormatCounts){.unchanged = reader->kernel_count};
     }

@@ -4,6 +4,8 @@
 // are. The two are told apart by the form of `e`, with the help of the IR where the kernel reads.
 // What remains in doubt, such as the call of a helper, is left: if it is a number, it becomes a
 // scalar that nothing changes.
+#include <inttypes.h>
+
 #include "ir/support/lines.h"
 #include "parser/document/words.h"
 #include "parser/syntax/operands.h"
@@ -46,6 +48,41 @@ static void keep_dtype_of_bound(KernelWalk *walk, const Syntax *ordering) {
     edit_insert(walk->edits, bound->span.end, TEXT(")"));
 }
 
+// The lanes of 0:4 or of i:i + 4, or 0 if they are not so plain.
+static uint64_t lanes_of_slice(Text source, const Syntax *slice) {
+    const Syntax *start = slice->slice.start;
+    const Syntax *stop = slice->slice.stop;
+    if (!start || !stop || slice->slice.step || start->parenthesized || stop->parenthesized)
+        return 0;
+    if (start->kind == SYNTAX_INTEGER && stop->kind == SYNTAX_INTEGER)
+        return stop->integer > start->integer ? stop->integer - start->integer : 0;
+    const bool is_sum =
+        stop->kind == SYNTAX_BINARY &&
+        stop->operation.operator== OPERATOR_ADD &&
+        stop->operation.right->kind == SYNTAX_INTEGER && !stop->operation.right->parenthesized &&
+        text_equal(text_in(source, stop->operation.left->span), text_in(source, start->span));
+    return is_sum ? stop->operation.right->integer : 0;
+}
+
+// A slice that stands alone as a value was a vector, and is now a region.
+static void migrate_vector(KernelWalk *walk, const Syntax *value) {
+    if (value->kind != SYNTAX_SUBSCRIPT ||
+        release_has(walk->migration->to, FEATURE_SLICES_AS_VALUES) ||
+        sort_of(walk, value) != SORT_VALUE)
+        return;
+    const Syntax *index = value->subscript.index;
+    const Syntax *last = index->kind == SYNTAX_TUPLE ? index->items.last : index;
+    const uint64_t lanes =
+        last && last->kind == SYNTAX_SLICE ? lanes_of_slice(walk->source, last) : 0;
+    if (lanes < 2)
+        return;
+    Arena *arena = walk->edits->arena;
+    edit_insert(walk->edits, last->span.start,
+                arena_format(arena, "%.*s.Ramp(", TEXT_ARGS(walk->migration->alias)));
+    edit_replace(walk->edits, (Span){last->slice.start->span.end, last->span.end},
+                 arena_format(arena, ", 1, %" PRIu64 ")", lanes));
+}
+
 static void migrate_expression(void *state, const Syntax *syntax) {
     KernelWalk *walk = state;
     const LocalName *local = local_of(walk, syntax);
@@ -53,6 +90,10 @@ static void migrate_expression(void *state, const Syntax *syntax) {
         edit_replace(walk->edits, syntax->span, local->respelling);
     if (syntax->kind == SYNTAX_BINARY || syntax->kind == SYNTAX_CHAIN)
         keep_dtype_of_bound(walk, syntax);
+    if (calls(walk, syntax, "call_* reinterpret "))
+        for (const Syntax *argument = syntax->call.arguments.first; argument;
+             argument = argument->next)
+            migrate_vector(walk, argument);
     syntax_each_operand(syntax, migrate_expression, walk);
 }
 
@@ -116,6 +157,9 @@ static void migrate_assignment(KernelWalk *walk, const Syntax *statement) {
     const Syntax *value = statement->assign.value;
     if (!value)
         return;
+    if (target->kind == SYNTAX_SUBSCRIPT || statement->assign.annotation ||
+        gains(walk->migration, FEATURE_LET))
+        migrate_vector(walk, value);
     migrate_expression(walk, value);
     if (calls(walk, value, "allocate ")) {
         migrate_allocation(walk, statement, target, value);

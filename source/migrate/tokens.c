@@ -15,6 +15,15 @@ static const struct {
     {"block_attr", "sblock_attr", FEATURE_SBLOCK},
 };
 
+static const struct {
+    const char *name;
+    Feature feature; // without which there is no such keyword
+} KEYWORDS[] = {
+    {"axis_separators", FEATURE_AXIS_SEPARATORS},
+    {"buffer_type", FEATURE_BROADCASTING_BUFFERS},
+    {"predicate", FEATURE_PREDICATES},
+};
+
 static const char WITHOUT_SUCCESSOR[] = "allocate_const let prefetch preflattened_buffer realize ";
 
 // Outside a kernel, a string that starts with "tir." may be the name of anything.
@@ -77,12 +86,9 @@ static void migrate_string(Migration *migration, Token token, bool is_kernel) {
 // `before` is the token before the keyword.
 static void migrate_keyword(Migration *migration, Words *words, Token before, Token keyword) {
     const Text name = text_of_token(migration, keyword);
-    const bool is_gone =
-        (text_is(name, "buffer_type") &&
-         !release_has(migration->to, FEATURE_BROADCASTING_BUFFERS)) ||
-        (text_is(name, "axis_separators") && !release_has(migration->to, FEATURE_AXIS_SEPARATORS));
-    if (is_gone)
-        block_for_name(migration, keyword.span, "");
+    for (size_t i = 0; i < COUNT_OF(KEYWORDS); i++)
+        if (text_is(name, KEYWORDS[i].name) && !release_has(migration->to, KEYWORDS[i].feature))
+            block_for_name(migration, keyword.span, "argument ");
     if (!text_is(name, "is_size_var") || !gains(migration, FEATURE_LET))
         return;
     words_take(words);

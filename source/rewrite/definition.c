@@ -14,7 +14,7 @@ static Text own_margin(const DocumentWriter *rewriter, const Definition *definit
 }
 
 static Dialect dialect_of(const DocumentWriter *rewriter, const Definition *definition) {
-    return output_dialect(rewriter->reader->document, definition, rewriter->rewrite->dialect);
+    return output_dialect(definition, rewriter->rewrite->dialect);
 }
 
 void convert_endings(DocumentWriter *rewriter, size_t position) {

@@ -1,15 +1,17 @@
 """Holds `irc --to=RELEASE` against that release of TVM, which must be importable.
 
-    prove.py IRC RELEASE [--lower] FILE...
+    prove.py IRC RELEASE [--command COMMAND] FILE...
 
-Each file that irc does not refuse by name must pass three steps:
+Each file goes through `fmt`, `lower` and `fmt --migrate`. What irc does not refuse by name must
+pass three steps:
 
 1. TVM reads what irc wrote.
 2. What TVM then prints is, to `irc diff`, the program that irc wrote: TVM understood it as irc did.
 3. irc writes that printed text for the release again, and TVM finds the result structurally equal
    to what it printed from.
 
-If TVM can read the file itself, and is of its dialect, it must also find irc's text equal to that.
+A file in a folder that is named for the release was written for it. TVM must find what `irc fmt`
+makes of it equal to the file itself.
 """
 
 import argparse
@@ -31,8 +33,8 @@ class Failure(Exception):
 class Prover:
     """Takes one file after another through the steps."""
 
-    def __init__(self, irc: str, release: str, command: str) -> None:
-        self.irc, self.release, self.command = irc, release, command
+    def __init__(self, irc: str, release: str) -> None:
+        self.irc, self.release = irc, release
         self.script = importlib.import_module(
             "tvm_tirx.script" if release == "next" else "tvm.script"
         )
@@ -70,9 +72,9 @@ class Prover:
         if not self.equality.structural_equal(program, self.read(text, step), True):
             raise Failure(step, text)
 
-    def prove(self, path: str) -> str:
-        done = self.run(self.command, f"--to={self.release}", path)
-        if "cannot be written for TVM" in done.stderr:
+    def prove(self, command: str, path: str) -> str:
+        done = self.run(*command.split(), f"--to={self.release}", path)
+        if "cannot be written for TVM" in done.stderr or "is left as it is" in done.stderr:
             return "refused"
         if done.returncode:
             raise Failure("irc fails", done.stderr)
@@ -81,9 +83,22 @@ class Prover:
         self.expect_same_to_irc(done.stdout, printed)
         again = self.run("fmt", f"--dialect={self.release}", f"--to={self.release}", text=printed)
         self.expect_same_to_tvm(program, again.stdout, "the way back differs")
-        if self.command == "fmt" and Path(path).parent.name == self.release:
+        if command == "fmt" and Path(path).parent.name == self.release:
             self.expect_same_to_tvm(program, Path(path).read_text(), "it differs from the file")
         return "proved"
+
+
+def prove_all(prover: Prover, command: str, files: list[str]) -> bool:
+    counts: collections.Counter[str] = collections.Counter()
+    for path in files:
+        try:
+            counts[prover.prove(command, path)] += 1
+        except Failure as failure:
+            counts["failed"] += 1
+            print(f"{path}: {failure.args[0]}\n{failure.args[1]}")
+    summary = ", ".join(f"{count} {what}" for what, count in counts.items())
+    print(f"{command} --to={prover.release}: {summary}")
+    return counts["proved"] > 0 and counts["failed"] == 0
 
 
 def main() -> int:
@@ -91,23 +106,12 @@ def main() -> int:
     parser.add_argument("irc")
     parser.add_argument("release")
     parser.add_argument("files", nargs="+")
-    parser.add_argument(
-        "--lower", dest="command", action="store_const", const="lower", default="fmt"
-    )
+    parser.add_argument("--command", action="append", help="only this one")
     options = parser.parse_args()
-    prover = Prover(options.irc, options.release, options.command)
-    counts: collections.Counter[str] = collections.Counter()
-    for path in options.files:
-        try:
-            counts[prover.prove(path)] += 1
-        except Failure as failure:
-            counts["failed"] += 1
-            print(f"{path}: {failure.args[0]}\n{failure.args[1]}")
-    print(
-        f"{options.command} --to={options.release}:",
-        ", ".join(f"{n} {what}" for what, n in counts.items()),
-    )
-    return 1 if counts["failed"] or not counts["proved"] else 0
+    prover = Prover(options.irc, options.release)
+    commands = options.command or ["fmt", "lower", "fmt --migrate"]
+    results = [prove_all(prover, command, options.files) for command in commands]
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
