@@ -213,8 +213,9 @@ static void read_back(Formatter *formatter, Writer *out) {
     const bool migrated = formatter->rewrite.mends_imports && !formatter->dialect_stays;
     formatter->others_suffered = false;
     visit_kernel_pairs(reader, writer_terminated(out),
-                       migrated ? DIALECT_DETECT : reader->options.dialect, compare_kernel,
-                       formatter);
+                       migrated ? dialect_for_reading_back(formatter->rewrite.dialect)
+                                : reader->options.dialect,
+                       compare_kernel, formatter);
     for (size_t i = 0; i < reader->kernels.count && formatter->others_suffered; i++)
         keep(formatter, reader->kernels.items[i],
              (Objection){.why = "its new text would change how another kernel is read"});

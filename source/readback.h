@@ -12,6 +12,11 @@ typedef void KernelPairVisitor(void *state, const Definition *before, Reader *af
 void visit_kernel_pairs(Reader *before, Text text, Dialect dialect, KernelPairVisitor *visit,
                         void *state);
 
+// Text that was written for a release must show it. But a source for 0.24 that has no block cannot.
+static inline Dialect dialect_for_reading_back(Dialect release) {
+    return release == DIALECT_0_24 ? release : DIALECT_DETECT;
+}
+
 // Whether the second is the same program as the first, and has all of its comments.
 bool reads_back(Reader *before, const Definition *kernel, Reader *after,
                 const Definition *counterpart);

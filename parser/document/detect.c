@@ -13,6 +13,8 @@ typedef struct {
 } DialectRun;
 
 static Signs signs_of_path(Text path) {
+    if (path_has(path, "tvm_tirx"))
+        return SIGN_NEXT;
     if (!path_has(path, "tvm"))
         return 0;
     if (path_has(path, "script") && path_has(path, "s_tir"))

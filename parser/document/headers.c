@@ -21,19 +21,19 @@ static void note_header(Indexer *indexer, PythonScope *file, uint32_t start) {
     const Text item = words_take_name(&words, arena);
     const bool renames = words_accept(&words, TOKEN_AS);
     const Text name = renames ? words_take_name(&words, arena) : item;
-    const bool is_printed = (text_is(package, "tvm.script") && renames) ||
+    const bool is_printed = (text_is(path_in_tvm(arena, package), "tvm.script") && renames) ||
                             (text_is(package, "tvm.tirx.layout") && text_is(item, "Axis")) ||
                             (text_is(package, "typing") && text_is(item, "TypeVar"));
     if (!is_printed || name.length == 0 ||
         words.end + strspn(words.scanner.source.bytes + words.end, " \t") < indexer->line.end)
         return;
 
-    const OuterName meaning = {
-        .kind = OUTER_IMPORT,
-        .span = {start, words.end},
-        .path = arena_format(arena, "%.*s.%.*s", TEXT_ARGS(package), TEXT_ARGS(item)),
-        .scope = file};
-    add_line(indexer, GENERATED_HEADER, start, meaning.path);
+    const Text path = arena_format(arena, "%.*s.%.*s", TEXT_ARGS(package), TEXT_ARGS(item));
+    const OuterName meaning = {.kind = OUTER_IMPORT,
+                               .span = {start, words.end},
+                               .path = path_in_tvm(arena, path),
+                               .scope = file};
+    add_line(indexer, GENERATED_HEADER, start, path);
     if (!text_map_get(&file->header_names, name))
         text_map_put(arena, &file->header_names, name, arena_copy(arena, &meaning, sizeof meaning));
 }

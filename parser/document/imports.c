@@ -34,11 +34,17 @@ static bool read_item(Arena *arena, Words *words, Text package, Import *import) 
     return import->name.length > 0;
 }
 
+Text path_in_tvm(Arena *arena, Text path) {
+    if (!text_starts_with(path, "tvm_tirx."))
+        return path;
+    return arena_format(arena, "tvm%.*s", TEXT_ARGS(text_after(path, strlen("tvm_tirx"))));
+}
+
 // A project may hand TVM's names on through a module of its own.
 static Text meaning_of_import(const Indexer *indexer, const Import *import) {
-    if (!indexer->has_named_dialect || path_has(import->path, "tvm") ||
-        path_has(import->path, "tilelang"))
-        return import->path;
+    const Text path = path_in_tvm(indexer->arena, import->path);
+    if (!indexer->has_named_dialect || path_has(path, "tvm") || path_has(path, "tilelang"))
+        return path;
     if (text_is(import->name, "T"))
         return TEXT("tvm.script.tirx");
     return text_is(import->name, "I") ? TEXT("tvm.script.ir") : import->path;

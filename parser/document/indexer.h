@@ -114,6 +114,9 @@ void assign_dialects(Indexer *indexer, Dialect given);
 // Reads a statement from its `import` or `from`.
 void bind_import(Indexer *indexer, Words words, Standing place);
 
+// The release after 0.27 is the package tvm_tirx, whose names are those of tvm.
+Text path_in_tvm(Arena *arena, Text path);
+
 // definition.c
 
 // If the line is the decorator of a kernel or a module, reads all of that and returns true.

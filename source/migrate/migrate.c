@@ -134,7 +134,8 @@ FormatCounts migrate_document(Reader *reader, Writer *out, Dialect release) {
     if (!migration.is_blocked) {
         write_edited(out, document->source, &migration.edits);
         mend_imports(reader, out, release, IMPORT_DIALECT);
-        visit_kernel_pairs(reader, writer_terminated(out), DIALECT_DETECT, check_kernel, &recheck);
+        visit_kernel_pairs(reader, writer_terminated(out), dialect_for_reading_back(release),
+                           check_kernel, &recheck);
     }
     if (migration.is_blocked) {
         out->length = 0;

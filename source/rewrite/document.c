@@ -47,8 +47,7 @@ static bool carries_any(const DocumentWriter *rewriter, DefinitionList definitio
 static void write_tidied(DocumentWriter *rewriter, Text text, bool is_first) {
     while (text.length > 0) {
         const Text line = trimmed(take_line(&text));
-        const bool is_type_var = !text_starts_with(line, "#") && find_text(line, "TypeVar");
-        if ((is_type_var && !rewriter->carries) || (is_first && line.length == 0))
+        if ((declares_size(line) && !rewriter->carries) || (is_first && line.length == 0))
             continue;
         is_first = false;
         write_text(rewriter->out, line);

@@ -88,10 +88,15 @@ void note_uses(DocumentWriter *rewriter, Text text) {
     uses->relax = uses->relax || mentions(text, "R");
 }
 
+bool declares_size(Text line) {
+    return !text_starts_with(line, "#") &&
+           (find_text(line, "TypeVar") || find_text(line, "T.dynamic("));
+}
+
 static void write_type_vars(Writer *out, Text old) {
     while (old.length > 0) {
         const Text line = trimmed(take_line(&old));
-        if (text_starts_with(line, "#") || !find_text(line, "TypeVar"))
+        if (!declares_size(line))
             continue;
         write_text(out, line);
         write_char(out, '\n');

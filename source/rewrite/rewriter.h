@@ -59,6 +59,9 @@ uint32_t header_place(const DocumentWriter *rewriter, uint32_t first_definition)
 // Notes what text that is not printed from IR needs of the header.
 void note_uses(DocumentWriter *rewriter, Text text);
 
+// Whether a line above a dump is n = TypeVar("n"), or its like.
+bool declares_size(Text line);
+
 void insert_header(DocumentWriter *rewriter);
 
 #endif
