@@ -12,7 +12,7 @@ enum { BUDGET_OVERRUN = 32 };
 typedef struct {
     Arena arena;
     Execution execution;
-} Attempt;
+} RunAttempt;
 
 static void end_execution(Execution *execution) {
     for (size_t i = 0; i < execution->worker_count; i++)
@@ -26,7 +26,7 @@ static void end_execution(Execution *execution) {
     execution->memories = NULL;
 }
 
-static Halt execute(Attempt *attempt, const RunRequest *request, const Program *program,
+static Halt execute(RunAttempt *attempt, const RunRequest *request, const Program *program,
                     bool in_order) {
     Execution *execution = &attempt->execution;
     const bool is_capped = request->budget && request->budget < LIMIT_STEPS / BUDGET_OVERRUN;
@@ -73,7 +73,7 @@ static Fault copy_fault(Arena *arena, Fault fault) {
     return fault;
 }
 
-static void gather_faults(Context *context, Attempt *attempt, Run *run) {
+static void gather_faults(Context *context, RunAttempt *attempt, Run *run) {
     const Execution *execution = &attempt->execution;
     VECTOR(TimedFault) all = {0};
     for (size_t i = 0; i < execution->worker_count; i++)
@@ -109,7 +109,7 @@ static void gather_results(Context *context, Execution *execution, Run *run, boo
     }
 }
 
-static void run_attempts(Context *context, Attempt *attempt, const RunRequest *request, Run *run) {
+static void run_attempts(Context *context, RunAttempt *attempt, const RunRequest *request, Run *run) {
     Program *program = compile_program(context, &attempt->arena, request);
     if (!program)
         return;
@@ -138,14 +138,14 @@ static void run_attempts(Context *context, Attempt *attempt, const RunRequest *r
         gather_results(context, execution, run, halt == HALT_BLIND);
 }
 
-static bool run_guarded(Context *context, Attempt *attempt, const RunRequest *request, Run *run) {
+static bool run_guarded(Context *context, RunAttempt *attempt, const RunRequest *request, Run *run) {
     ON_OUT_OF_MEMORY return false;
     run_attempts(context, attempt, request, run);
     return true;
 }
 
 Run run_function(Context *context, const RunRequest *request) {
-    Attempt attempt = {0};
+    RunAttempt attempt = {0};
     Run run = {.barriers = BARRIERS_EXPLICIT};
     const bool had_room = run_guarded(context, &attempt, request, &run);
     end_execution(&attempt.execution);

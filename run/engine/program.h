@@ -166,6 +166,7 @@ typedef struct {
 struct Grid {
     GridAxis parts[MOST_GRID_AXES], threads[THREAD_DIMENSIONS];
     size_t part_axes, thread_axes;
+    int64_t idle_threads;        // of a block that runs once, and has no lanes for them
     bool is_kernel;              // its parts are blocks
     bool in_order;               // it has atomics, whose order shows in the results
     VECTOR(Allocation *) fresh;  // what starts unwritten: once, or for each part if it has a copy

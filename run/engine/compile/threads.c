@@ -151,11 +151,14 @@ static void list_axes(const KernelLaunch *kernel, bool threads, GridAxis *axes) 
     }
 }
 
+static Instruction *count_threads(ProgramBuilder *builder, const KernelLaunch *kernel) {
+    Instruction *const *extents = kernel->extents[1];
+    return make_product(builder, make_product(builder, extents[0], extents[1]), extents[2]);
+}
+
 static Fork open_threads(Compiler *compiler, KernelLaunch *kernel, Grid *grid, Span span) {
     ProgramBuilder *builder = &compiler->builder;
-    Instruction *const *extents = kernel->extents[1];
-    Instruction *count =
-        make_product(builder, make_product(builder, extents[0], extents[1]), extents[2]);
+    Instruction *count = count_threads(builder, kernel);
     kernel->lane = open_body(builder, (Instruction){.opcode = OPCODE_THREADS,
                                                     .site = site_new(compiler, span, (Text){0}),
                                                     .operands = {count}});
@@ -177,6 +180,8 @@ void compile_kernel(Compiler *compiler, StmtList body) {
     grid->is_kernel = true;
     grid->part_axes = THREAD_DIMENSIONS;
     list_axes(&kernel, false, grid->parts);
+    if (kernel.runs_once && count_threads(builder, &kernel)->low > 0)
+        grid->idle_threads = count_threads(builder, &kernel)->low - 1;
 
     const Fork threads = kernel.runs_once ? (Fork){0} : open_threads(compiler, &kernel, grid, span);
     Fork blocks = open_parts(compiler, grid, span);

@@ -59,7 +59,7 @@ static const char *thread_text(Worker *worker, size_t lane) {
 }
 
 static const char *in_brackets(Worker *worker, const char *words) {
-    return *words ? arena_format(&worker->arena, " (%s)", words).bytes : "";
+    return words && *words ? arena_format(&worker->arena, " (%s)", words).bytes : "";
 }
 
 // The message is set by the caller, who adds the thread to it.
@@ -81,9 +81,8 @@ __attribute__((format(printf, 3, 4))) static void say(Worker *worker, Fault *fau
     va_start(arguments, format);
     const Text words = arena_vformat(&worker->arena, format, arguments);
     va_end(arguments);
-    fault->message = arena_format(&worker->arena, "%s%s", words.bytes,
-                                  in_brackets(worker, fault->thread ? fault->thread : ""))
-                         .bytes;
+    fault->message =
+        arena_format(&worker->arena, "%s%s", words.bytes, in_brackets(worker, fault->thread)).bytes;
 }
 
 static void set_buffer(Fault *fault, const Site *site) {
@@ -92,9 +91,14 @@ static void set_buffer(Fault *fault, const Site *site) {
     fault->buffer = site->words;
 }
 
-static const char *element_text(Worker *worker, Text buffer, const int64_t *indices, size_t rank) {
-    return arena_format(&worker->arena, "'%.*s%s'", TEXT_ARGS(buffer),
-                        indices_text(&worker->arena, indices, rank))
+static const char *element_text(Worker *worker, const Site *site, const int64_t *indices) {
+    Arena *arena = &worker->arena;
+    if (site->by_pointer)
+        return arena_format(arena, "element %" PRId64 " of '%.*s'", indices[0],
+                            TEXT_ARGS(site->words))
+            .bytes;
+    return arena_format(arena, "'%.*s%s'", TEXT_ARGS(site->words),
+                        indices_text(arena, indices, site->rank))
         .bytes;
 }
 
@@ -115,7 +119,7 @@ static const char *set_element(Worker *worker, Fault *fault, const MemoryAccess 
     fault->rank = site->by_pointer ? 1 : site->rank;
     fault->element = site->by_pointer ? arena_copy(&worker->arena, &flat, sizeof flat)
                                       : values_in(worker, site->indices, site->rank, lane);
-    return element_text(worker, site->words, fault->element, fault->rank);
+    return element_text(worker, site, fault->element);
 }
 
 // The same from an address alone, after the registers have moved on.
@@ -132,7 +136,7 @@ static const char *set_element_at(Worker *worker, Fault *fault, const Site *site
     }
     fault->element = indices;
     fault->rank = rank;
-    return element_text(worker, site->words, indices, rank);
+    return element_text(worker, site, indices);
 }
 
 static const char *earlier_thread(Worker *worker, EarlierAccess earlier) {
@@ -168,12 +172,14 @@ void fault_race(Worker *worker, const MemoryAccess *access, size_t lane, Earlier
     const char *gap =
         !owner && !worker->execution->program->implied_barriers ? ", with no barrier between" : "";
     const char *verb = verb_of(earlier.site, earlier.writes);
-    say(worker, fault, "race on %s: it is %s here, and %s by %s%s",
-        set_element(worker, fault, access, lane), verb_of(access->site, access->writes), verb,
-        other, gap);
     fault->inputs |= earlier.site->inputs;
     fault->other_span = earlier.site->span;
     fault->other_thread = earlier_thread(worker, earlier);
+    fault->message = arena_format(&worker->arena, "race on %s: it is %s here%s, and %s by %s%s",
+                                  set_element(worker, fault, access, lane),
+                                  verb_of(access->site, access->writes),
+                                  in_brackets(worker, fault->thread), verb, other, gap)
+                         .bytes;
     fault->note = arena_format(&worker->arena, "it is %s here%s", verb,
                                in_brackets(worker, fault->other_thread))
                       .bytes;
@@ -254,10 +260,10 @@ void fault_divergence(Worker *worker, const Site *site, size_t present, size_t a
         absent < worker->lanes ? with_axes(worker, "", worker->parts->grid, true, absent) : NULL;
     fault->other_thread = missing;
     if (site->words.length == 0)
-        say(worker, fault, "only some of the block's threads reach this barrier: %s does not",
+        say(worker, fault, "%s does not reach this barrier, but other threads of its block do",
             missing);
     else if (missing)
-        say(worker, fault, "'T.%.*s' needs a whole warp, but %s does not reach it",
+        say(worker, fault, "'T.%.*s' needs a whole warp, but %s does not reach it and others do",
             TEXT_ARGS(site->words), missing);
     else
         say(worker, fault, "'T.%.*s' needs a whole warp, but the block has %zu threads",

@@ -189,7 +189,7 @@ bool run_parts(Worker *worker, const Instruction *parts) {
     execution->parts = checked_add(execution->parts, total);
     execution->parts_run += (int64_t)schedule->count;
     if (grid->is_kernel)
-        execution->threads =
-            checked_add(execution->threads, checked_mul(total, (int64_t)worker->lanes));
+        execution->threads = checked_add(
+            execution->threads, checked_mul(total, (int64_t)worker->lanes + grid->idle_threads));
     return !is_halted(worker);
 }
