@@ -1,6 +1,7 @@
 // The ways to make a buffer: as a parameter, an allocation, a declaration or a match.
 #include "ir/fold.h"
 #include "ir/layout/algebra.h"
+#include "ir/visit.h"
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/fields.h"
 #include "parser/builtins/storage.h"
@@ -50,9 +51,40 @@ static Buffer *take_over_allocation(Elaborator *elaborator, const Buffer *view) 
     return storage;
 }
 
+// The free buffer whose fragments this frame describes, if nothing stands in the frame yet.
+static const Buffer *described_fragment(const Frame *frame) {
+    const Stmt *header = &frame->header;
+    if (frame->kind != FRAME_STATEMENT || header->kind != STMT_ATTR || frame->body.count > 0 ||
+        !header->attr.node || !text_starts_with(header->attr.key, "fragment_"))
+        return NULL;
+    const Buffer *buffer = expr_named_buffer(header->attr.node);
+    return buffer && buffer->origin == BUFFER_FREE && !buffer->data ? buffer : NULL;
+}
+
+// TVM's InferFragment puts attributes round an allocation alone, which outlives them. Its printer
+// then declares the buffer a first time for the attributes. The allocation moves in front of them.
+static bool allocate_before_attributes(Elaborator *elaborator, const Buffer *buffer,
+                                       const Expr *annotations) {
+    Frame *inner = elaborator->frame;
+    const Buffer *named = inner ? described_fragment(inner) : NULL;
+    if (!named || buffer->origin != BUFFER_ALLOCATED || !text_equal(named->scope, buffer->scope) ||
+        !dtype_equal(named->dtype, buffer->dtype) || !expr_lists_same(named->shape, buffer->shape))
+        return false;
+    while (described_fragment(elaborator->frame) == named)
+        elaborator->frame = elaborator->frame->outer;
+    emit(elaborator, (Stmt){STMT_BUFFER, .definition = {buffer, annotations}});
+    elaborator->frame = inner;
+    rewriter_replace_buffer(&elaborator->signature->late_changes, buffer, buffer);
+    rewriter_replace_buffer(&elaborator->signature->late_changes, named, buffer);
+    elaborator->signature->has_late_changes = true;
+    return true;
+}
+
 static Value define(Elaborator *elaborator, Buffer *buffer, const Expr *annotations) {
     if (!buffer)
         return value_of_kind(VALUE_INVALID);
+    if (allocate_before_attributes(elaborator, buffer, annotations))
+        return value_of_new_buffer(buffer);
     Buffer *storage = take_over_allocation(elaborator, buffer);
     return storage ? value_of_new_buffer(storage) : emit_buffer(elaborator, buffer, annotations);
 }

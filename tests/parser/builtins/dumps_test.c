@@ -80,3 +80,16 @@ Test(dumps, allocate_a_pointer_or_an_allocation_again) {
     expect_refused(HEAD,
                    CASES({"x = T.sblock_alloc_buffer((4,), data=A.data)", "owns its storage"}));
 }
+
+Test(dumps, allocate_a_fragment_inside_its_attributes) {
+    expect_printed(HEAD, CASES({"x = T.Buffer((8,), scope='wmma.accumulator')\n"
+                                "with T.attr(x, 'fragment_layout', 'row_major'):\n"
+                                "    T.attr(x, 'fragment_shape', '16, 16, 16')\n"
+                                "    x = T.alloc_buffer((8,), scope='wmma.accumulator')\n"
+                                "A[0] = x[0]",
+                                "x = T.alloc_buffer((8,), scope=\"wmma.accumulator\")\n"
+                                "with T.attr(x, \"fragment_layout\", \"row_major\"):\n"
+                                "    T.attr(x, \"fragment_shape\", \"16, 16, 16\")\n"
+                                "    T.evaluate(0)\n"
+                                "A[0] = x[0]"}));
+}
