@@ -1,7 +1,12 @@
 // Layouts that are computed: from another by a method, or for a device by one of TVM's helpers.
+// Three of those helpers also allocate registers in their layout.
+#include "ir/fold.h"
 #include "ir/layout/algebra.h"
 #include "ir/layout/targets.h"
+#include "ir/layout/view.h"
 #include "parser/builtins/builtins.h"
+#include "parser/builtins/fields.h"
+#include "parser/elaborate/frames.h"
 
 Value computed_layout(Elaborator *elaborator, const Layout *layout) {
     const Span span = elaborator->context->span;
@@ -176,8 +181,9 @@ static Value run_fragment(Elaborator *elaborator, const Arguments *arguments) {
         elaborator, layout_fragment(elaborator->context, instruction, rows, columns, dtype.bits));
 }
 
+enum { WARPGROUP_THREADS = 128 };
+
 static Value run_row_per_thread(Elaborator *elaborator, const Arguments *arguments) {
-    enum { WARPGROUP_THREADS = 128 };
     const Value given = arguments->values[1];
     const Expr *columns = value_to_index(elaborator, arguments->values[0], "cols");
     const Expr *rows = value_to_index(
@@ -187,12 +193,66 @@ static Value run_row_per_thread(Elaborator *elaborator, const Arguments *argumen
     return computed_layout(elaborator, layout_row_per_thread(elaborator->context, rows, columns));
 }
 
+static Value allocate_registers(Elaborator *elaborator, Value shape, Value dtype, Value layout) {
+    const Value fields[FIELD_COUNT] = {
+        [FIELD_SHAPE] = shape, [FIELD_DTYPE] = dtype, [FIELD_LAYOUT] = layout};
+    const Buffer draft = {.origin = BUFFER_ALLOCATED, .scope = TEXT("local")};
+    Buffer *buffer = buffer_from_fields(elaborator, draft, fields);
+    return buffer ? emit_buffer(elaborator, buffer, NULL) : value_of_kind(VALUE_INVALID);
+}
+
+// A tile of which each thread of a warpgroup holds one row.
+static Value run_register_tile(Elaborator *elaborator, const Arguments *arguments) {
+    Context *context = elaborator->context;
+    const Expr *rows = fold_integer(context, WARPGROUP_THREADS);
+    const Expr *columns = value_to_index(elaborator, arguments->values[0], "elem_per_thread");
+    if (expr_is_invalid(columns))
+        return value_of_expr(columns);
+    return allocate_registers(
+        elaborator, value_of_exprs(elaborator, EXPR_LIST_OF(context, rows, columns)),
+        arguments->values[1],
+        computed_layout(elaborator, layout_row_per_thread(context, rows, columns)));
+}
+
+// Each thread's share of a warpgroup's tile, and a view of that as the tile.
+static Value allocate_fragment(Elaborator *elaborator, ExprList shape, Value dtype,
+                               const Layout *layout) {
+    Context *context = elaborator->context;
+    const Expr *share = fold_binary(context, EXPR_FLOOR_DIV, extents_product(context, shape),
+                                    fold_integer(context, WARPGROUP_THREADS));
+    const Value flat =
+        allocate_registers(elaborator, value_of_expr(share), dtype, value_of_kind(VALUE_ABSENT));
+    Buffer *view = value_is_invalid(flat)
+                       ? NULL
+                       : view_derive(context, &(View){VIEW_RESHAPE, flat.buffer, shape, layout});
+    return view ? emit_buffer(elaborator, view, NULL) : value_of_kind(VALUE_INVALID);
+}
+
+static Value run_new_fragment(Elaborator *elaborator, const Arguments *arguments) {
+    const Value layout = run_fragment(elaborator, arguments);
+    ExprList shape;
+    if (value_is_invalid(layout) || !value_to_exprs(elaborator, arguments->values[1], &shape))
+        return value_of_kind(VALUE_INVALID);
+    return allocate_fragment(elaborator, shape, arguments->values[2], layout.expr->layout);
+}
+
+static Value run_cast_fragment(Elaborator *elaborator, const Arguments *arguments) {
+    const Buffer *source = value_buffer(arguments->values[0]);
+    if (!source || !source->layout)
+        return refuse(elaborator, arguments->values[0].span, "expected a buffer with a layout");
+    note_loss(elaborator, "the call", arguments->call->span);
+    return allocate_fragment(elaborator, source->shape, arguments->values[1], source->layout);
+}
+
 static const Builtin ROWS[] = {
     {"TileLayout.trainium", "annotation, shape, is_psum=", run_trainium, 0},
+    {"alloc_cast_frag", "src, dtype", run_cast_fragment, 0},
+    {"alloc_tcgen05_ldst_frag", "instr_shape, tensor_shape, dtype", run_new_fragment, 0},
     {"mma_shared_layout", "dtype, swizzle_mode, shape", run_shared_operand, 0},
     {"tcgen05_atom_layout", "instr_shape, tensor_shape, dtype", run_fragment, 0},
     {"tmem_datapath_layout", "datapath, rows, cols, sub_slab=", run_datapath, 0},
     {"wg_local_layout", "cols, rows=", run_row_per_thread, 0},
+    {"wg_reg_tile", "elem_per_thread, dtype=", run_register_tile, 0},
 };
 
 BuiltinList device_layout_builtins(void) {

@@ -110,6 +110,37 @@ static Value run_profiler(Elaborator *elaborator, const Arguments *arguments) {
     return value_of_path(SPACE_SCRIPT, TEXT("cuda.iket"));
 }
 
+// T.scope_id([4], "cta", "warp") is T.warp_id([4]).
+static Value run_scope_id(Elaborator *elaborator, const Arguments *arguments) {
+    static const struct {
+        const char *whole, *part, *name;
+    } IDS[] = {
+        {"kernel", "cluster", "cluster_id"},
+        {"kernel", "cta", "cta_id"},
+        {"cluster", "cta", "cta_id_in_cluster"},
+        {"cluster", "cta_pair", "cta_id_in_pair"},
+        {"cta", "warpgroup", "warpgroup_id"},
+        {"cta", "warp", "warp_id"},
+        {"cta", "thread", "thread_id"},
+        {"warpgroup", "warp", "warp_id_in_wg"},
+        {"warpgroup", "thread", "thread_id_in_wg"},
+        {"warp", "thread", "lane_id"},
+    };
+    const Value *given = arguments->values;
+    Text whole = TEXT(""), part = TEXT("");
+    if (!value_to_text(elaborator, given[1], &whole) || !value_to_text(elaborator, given[2], &part))
+        return value_of_kind(VALUE_INVALID);
+    Call call = *arguments->call;
+    const Keyword dtype = {TEXT("dtype"), call.callee, given[3]};
+    call.positional = (ValueList){given, !text_is(part, "cta_pair")};
+    call.keywords = (KeywordList){&dtype, value_is_given(given[3])};
+    for (size_t i = 0; i < COUNT_OF(IDS); i++)
+        if (text_is(whole, IDS[i].whole) && text_is(part, IDS[i].part))
+            return call_intrinsic(elaborator, op_find(text_of(IDS[i].name)), &call);
+    return refuse(elaborator, call.span, "no scope id numbers each '%.*s' of a '%.*s'",
+                  TEXT_ARGS(part), TEXT_ARGS(whole));
+}
+
 #define REDUCTION_PARAMETERS "value, *rest, **options"
 
 static const Builtin ROWS[] = {
@@ -124,6 +155,7 @@ static const Builtin ROWS[] = {
     {"cuda.warp_min", REDUCTION_PARAMETERS, run_reduction, 0},
     {"cuda.warp_sum", REDUCTION_PARAMETERS, run_reduction, 0},
     {"llvm_lookup_intrinsic_id", "name", run_llvm_lookup, 0},
+    {"scope_id", "extents, parent, cur, dtype=", run_scope_id, 0},
 };
 
 BuiltinList shorthand_builtins(void) {

@@ -251,6 +251,9 @@ def layout_of(dice: random.Random) -> str:
 
 
 def layouts(dice: random.Random, count: int) -> Iterator[str]:
+    yield 'V = T.alloc_cast_frag(T.wg_reg_tile(8), "float16")'
+    for instruction in ["32x32b", "16x64b", "16x256b"]:
+        yield f'V = T.alloc_tcgen05_ldst_frag("{instruction}", (128, 32), "float16")'
     for _ in range(count):
         yield f"L = T.meta_var({layout_of(dice)})\n    V = T.alloc_local((L.size(), 1), layout=L)"
 

@@ -61,3 +61,15 @@ Test(targets, refuse_a_shape_that_they_cannot_hold) {
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         expect_refused(HEAD, CASES({allocation(layouts[i]), "cannot work out"}));
 }
+
+Test(targets, have_registers_allocated_in_their_layouts) {
+    const char *text =
+        test_reprint(kernel_of(HEAD, "A = T.wg_reg_tile(8)\n"
+                                     "B = T.alloc_cast_frag(A, 'float16')\n"
+                                     "C = T.alloc_tcgen05_ldst_frag('32x32b', (128, 4), 'int32')"));
+    assert_contains(text, "A = T.alloc_local((128, 8), layout=T.TileLayout(T.S[(128, 8):(1 @ ");
+    assert_contains(text, "= T.alloc_local((8,), \"float16\")");
+    assert_contains(text,
+                    ".view(128, 4, layout=T.TileLayout(T.S[(128, 4):(1 @ Axis.tid_in_wg, 1)]))");
+    expect_refused(HEAD, CASES({"B = T.alloc_cast_frag(1, 'int8')", "a buffer with a layout"}));
+}

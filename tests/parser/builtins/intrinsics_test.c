@@ -128,3 +128,9 @@ Test(intrinsics, of_ptx_are_named_by_attributes_or_a_string) {
                                 "T.ptx.mov.b64(x, n, \"s0,s2\")"}));
     expect_refused(HEAD, CASES({"T.ptx['a\"](); b'](n)", "the name of a PTX instruction"}));
 }
+
+Test(intrinsics, name_a_scope_id_by_its_whole_and_its_part) {
+    expect_printed(HEAD, CASES({"w = T.scope_id([4], 'cta', 'warp')\nT.evaluate(w)",
+                                "w = T.warp_id([4])\nT.evaluate(w)"}));
+    expect_refused(HEAD, CASES({"w = T.scope_id([4], 'warp', 'cta')", "each 'cta' of a 'warp'"}));
+}
