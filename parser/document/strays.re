@@ -50,7 +50,8 @@ void note_unread(Indexer *indexer, UnreadKind kind, Span span, Text detail) {
 typedef struct {
     Span span;
     Text before; // on its line
-    Text prefix; // on the next line, before `def` or `class`
+    Text prefix; // on the next line, before `def` or `class`; no bytes if that line is escaped
+    uint32_t next; // where to look for another
 } Stray;
 
 // The `def` is on the next line, or on the one after it in text that is double-spaced.
@@ -68,9 +69,9 @@ static bool find_header(Text below, Stray *stray) {
     return false;
 }
 
-// Finds the next from `span.end` on, that has a `def` below it and is not commented out.
+// Finds the next that has a `def` below it and is not commented out, or has an escaped line ending.
 static bool next_stray(Text source, uint32_t end, Stray *stray) {
-    for (uint32_t from = stray->span.end; from < end;) {
+    for (uint32_t from = stray->next; from < end;) {
         const char *at = memchr(source.bytes + from, '@', end - from);
         if (!at)
             break;
@@ -79,14 +80,14 @@ static bool next_stray(Text source, uint32_t end, Stray *stray) {
         from = start + 1;
         if (length == 0)
             continue;
-        const Text head = {at, strcspn(at, "\r\n\\")};
-        const Text before = text_in(source, (Span){line_start(source, start), start});
-        *stray = (Stray){{start, start + length}, before, {0}};
-        if (at[head.length] == '\\')
+        *stray = (Stray){.span = {start, start + length}, .next = from};
+        if (at[strcspn(at, "\r\n\\#|")] == '\\')
             return true;
-        const Text mark = trimmed(before);
+        stray->before = text_in(source, (Span){line_start(source, start), start});
+        stray->next = from = next_line_start(source, start);
+        const Text mark = trimmed(stray->before);
         if ((mark.length == 0 || mark.bytes[mark.length - 1] != '#') &&
-            find_header(text_after(source, next_line_start(source, start)), stray))
+            find_header(text_after(source, from), stray))
             return true;
     }
     return false;
@@ -153,7 +154,7 @@ bool seek_stray_definition(Indexer *indexer) {
     const Line line = indexer->line;
     Words words = {0};
     Token before = {0};
-    for (Stray stray = {.span.end = line.code.start + 1}; next_stray(source, line.end, &stray);) {
+    for (Stray stray = {.next = line.code.start + 1}; next_stray(source, line.end, &stray);) {
         if (!words.scanner.source.bytes)
             words = line_words(indexer);
         while (!words_at(&words, TOKEN_END) && words.token.span.end <= stray.span.start)
