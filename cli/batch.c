@@ -39,7 +39,7 @@ static bool is_plain_python(const Job *job) {
     const Text text = writer_text(&job->input);
     return has_extension(job->name, ".py") && text.length > 0 &&
            !memchr(text.bytes, 0, text.length) && !find_text(text, "prim_func") &&
-           !find_text(text, "tvm");
+           !find_text(text, "tvm.script");
 }
 
 // Returns false if it reported an error.

@@ -7,7 +7,6 @@
 #include "cli/files.h"
 #include "cli/messages.h"
 #include "ir/support/lines.h"
-#include "parser/document/notebook.h"
 #include "source/format.h"
 
 typedef struct {
@@ -42,27 +41,16 @@ static void act_on_difference(Job *job) {
                      strerror(error));
 }
 
-// The new text was made from the document's source, which may not be the file's text.
 static void restore_form(Job *job, FormatCounts *counts) {
-    const Document *document = job->reader.document;
-    const Origin *origin = &document->origin;
-    if (!origin->cleaning && origin->cells.count == 0)
-        return;
-    const Text given = writer_text(&job->input);
-    Writer script = job->out;
-    job->out = (Writer){0};
-    const bool is_restored =
-        !origin->cleaning &&
-        write_notebook(&job->out, origin, given, document->source, writer_text(&script));
-    writer_free(&script);
-    if (is_restored)
+    const char *obstacle = job_restore_form(job);
+    if (!obstacle)
         return;
     job->out.length = 0;
-    write_text(&job->out, given);
+    write_text(&job->out, writer_text(&job->input));
     if (counts->changed > 0)
         report_note(&job->reader.lasting, (Span){0},
                     "the file is left as it is, since irc read it %s; 'irc fmt' prints the result",
-                    origin->cleaning ? origin->cleaning : "as cells that it cannot write back");
+                    obstacle);
     counts->left += counts->changed;
     counts->changed = 0;
 }
@@ -80,8 +68,9 @@ static void format_file(Job *job, void *state) {
     Reader *reader = &job->reader;
     FormatCounts counts = {0};
     if (reader->document)
-        counts = format_document(reader, &job->out,
-                                 (FormatOptions){replaces_files(options), options->to, options->migrate, job->threads});
+        counts = format_document(
+            reader, &job->out,
+            (FormatOptions){replaces_files(options), options->to, options->migrate, job->threads});
     else
         write_text(&job->out, writer_text(&job->input));
     if (reader->document && replaces_files(options) && !reader_failed(reader))

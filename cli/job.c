@@ -2,6 +2,7 @@
 
 #include "cli/messages.h"
 #include "ir/support/lines.h"
+#include "parser/document/notebook.h"
 #include "source/input.h"
 
 static void start(Job *job, const Options *options, const char *path, const char *name) {
@@ -63,6 +64,19 @@ Locator job_locator(const Job *job) {
 void job_write_diagnostics(Writer *out, const Job *job, const Options *options,
                            const Diagnostics *diagnostics) {
     write_diagnostics(out, options, job->name, job_locator(job), diagnostics);
+}
+
+const char *job_restore_form(Job *job) {
+    const Document *document = job->reader.document;
+    const Origin *origin = &document->origin;
+    if (origin->cleaning || origin->cells.count == 0)
+        return origin->cleaning;
+    Writer script = job->out;
+    job->out = (Writer){0};
+    const bool is_written = write_notebook(&job->out, origin, writer_text(&job->input),
+                                           document->source, writer_text(&script));
+    writer_free(&script);
+    return is_written ? NULL : "as cells that it cannot write back";
 }
 
 void job_open_text(Job *job, const Options *options, const char *name, Text text) {

@@ -43,6 +43,10 @@ Locator job_locator(const Job *job);
 void job_write_diagnostics(Writer *out, const Job *job, const Options *options,
                            const Diagnostics *diagnostics);
 
+// Turns `out`, a new text for the document, into one that may replace the file: a notebook's code
+// goes back into its cells. Returns NULL, or how the file was read that prevents it.
+const char *job_restore_form(Job *job);
+
 // Starts a job on text from the command line. There is no document: report to reader.context.
 void job_open_text(Job *job, const Options *options, const char *name, Text text);
 

@@ -178,6 +178,12 @@ static void lower_file(Job *job, void *state) {
         write_remark(&job->log, options, job->name, take_line(&rest));
     writer_free(&account);
 
+    const char *obstacle =
+        pipeline.replaces_file && !reader_failed(&job->reader) ? job_restore_form(job) : NULL;
+    if (obstacle)
+        report_error(&job->reader.lasting, (Span){0},
+                     "-o would lose text of this file, since irc read it %s; name another",
+                     obstacle);
     if (!options->output || strcmp(options->output, "-") == 0 || reader_failed(&job->reader))
         return;
     const int error = replace_file(options->output, writer_text(&job->out));

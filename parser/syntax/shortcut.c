@@ -17,7 +17,9 @@ static inline char peek(const Parser *parser, uint32_t *start) {
     uint32_t at = parser->scanner.cursor;
     at += bytes[at] == ' ';
     *start = at;
-    return at < parser->scanner.limit ? bytes[at] : '\0';
+    if (at >= parser->scanner.limit)
+        return '\0';
+    return bytes[at];
 }
 
 static inline bool accept(Parser *parser, char byte) {

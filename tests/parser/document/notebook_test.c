@@ -23,6 +23,8 @@ Test(notebook, only_the_cells_that_change_are_written) {
                 NOTEBOOK(IMPORTS "," CELL(
                     "code", LINES("T.Buffer((4,), \\\"float32\\\")", "A[0] = T.float32(1.0)"))));
     cr_assert_eq(run("irc fmt --check a.ipynb", NULL).status, 0);
+    cr_assert_eq(run("irc lower -o a.ipynb a.ipynb", NULL).status, 0);
+    assert_contains(scratch_read("a.ipynb"), IMPORTS);
 }
 
 Test(notebook, outputs_are_read_if_the_code_has_no_kernel) {

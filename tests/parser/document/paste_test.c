@@ -117,5 +117,6 @@ Test(paste, cleaned_text_is_never_written_back) {
     const char *text = "> @T.prim_func\n> def f( ):\n>     pass\n";
     scratch_write("mail.txt", text);
     assert_contains(run("irc fmt -w mail.txt", NULL).err, "without the prefix of its lines");
+    assert_contains(run("irc lower -o mail.txt mail.txt", NULL).err, "-o would lose text");
     assert_text(scratch_read("mail.txt"), text);
 }
