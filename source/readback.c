@@ -48,18 +48,20 @@ static size_t comment_characters(const Comments *comments) {
     return count;
 }
 
-static Text without_defaults(Context *context, const Function *function) {
+static Text script_for(Context *context, const Function *function, Dialect release) {
     Writer out = {0};
-    print_function(context, &out, function, &(ScriptOptions){.dialect = DIALECT_0_24});
+    print_function(context, &out, function, &(ScriptOptions){.dialect = release});
     const Text text = arena_text(&context->arena, writer_text(&out));
     writer_free(&out);
     return text;
 }
 
-// Only 0.26 and 0.27 have s_tir, and tell a row-major layout from none. Script for 0.24 shows
-// neither.
-static bool same_across_releases(Context *context, const Function *old, const Function *fresh) {
-    return text_equal(without_defaults(context, old), without_defaults(context, fresh));
+// Only 0.26 and 0.27 have s_tir, and tell a row-major layout from none. A kernel that has gone to
+// another release is the same if that release cannot tell it from the old one.
+static bool same_in_release(Context *context, const Function *old, const Function *fresh,
+                            Dialect release) {
+    return !dialect_reads_as_canonical(release) &&
+           text_equal(script_for(context, old, release), script_for(context, fresh, release));
 }
 
 bool reads_back(Reader *before, const Definition *kernel, Reader *after,
@@ -74,7 +76,7 @@ bool reads_back(Reader *before, const Definition *kernel, Reader *after,
     return old.function && fresh.function &&
            (functions_equal(&before->context, old.function, fresh.function) ||
             (kernel->dialect != counterpart->dialect &&
-             !dialect_reads_as_canonical(counterpart->dialect) &&
-             same_across_releases(&before->context, old.function, fresh.function))) &&
+             same_in_release(&before->context, old.function, fresh.function,
+                             counterpart->dialect))) &&
            comment_characters(&fresh.comments) >= comment_characters(&old.comments);
 }

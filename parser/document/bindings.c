@@ -113,37 +113,45 @@ static void bind_within_expressions(Indexer *indexer, Words words, PythonScope *
 
 // Simple statements
 
-// The name in `TypeVar("n")` or `T.dynamic("n")`, or the empty text.
-static Text symbolic_size(Indexer *indexer, Span value) {
+// The name in `TypeVar("n")` or `T.dynamic("n")`, or the empty text. `has_dtype` is whether more
+// follows.
+static Text symbolic_size(Indexer *indexer, Span value, bool *has_dtype) {
     Words words = words_in(indexer, value);
     const Text callee = words_take_path(&words, indexer->arena);
     if (!(path_has(callee, "TypeVar") || text_is(callee, "T.dynamic")) ||
         !words_accept(&words, TOKEN_OPEN_ROUND))
         return (Text){0};
     const Token name = words_take(&words);
+    *has_dtype = text_is(callee, "T.dynamic") && words_accept(&words, TOKEN_COMMA) &&
+                 words_accept_text(&words, "dtype") && words_accept(&words, TOKEN_ASSIGN) &&
+                 words_accept(&words, TOKEN_STRING);
     if (name.kind != TOKEN_STRING || !words_accept(&words, TOKEN_CLOSE_ROUND) ||
         !words_at(&words, TOKEN_END))
         return (Text){0};
     return text_in(indexer->document->source, (Span){name.span.start + 1, name.span.end - 1});
 }
 
-// Returns false if the statement is not `name = TypeVar("n")`.
+// Returns false if the statement is not `name = TypeVar("n")`. A size with a dtype is left to be
+// bound as any other value, though its line too may be a generated one.
 static bool bind_symbolic_size(Indexer *indexer, Span statement, Span value, Standing place) {
     const Line *line = &indexer->line;
-    const OuterName size = {OUTER_TYPE_VAR, value, .path = symbolic_size(indexer, value)};
+    bool has_dtype = false;
+    const OuterName size = {OUTER_TYPE_VAR, value,
+                            .path = symbolic_size(indexer, value, &has_dtype)};
     Words words = words_in(indexer, statement);
     const Text name = words_take_name(&words, indexer->arena);
     if (size.path.length == 0 || !words_accept(&words, TOKEN_ASSIGN) ||
         words.token.span.start != value.start)
         return false;
-    python_scope_bind(indexer->arena, place.scope, name, size);
+    if (!has_dtype)
+        python_scope_bind(indexer->arena, place.scope, name, size);
     const bool is_whole_line =
         statement.start == line->code.start && value.end == line->code.end &&
         !memchr(indexer->document->source.bytes + value.end, '#', line->end - value.end);
     if (place.unindented && is_whole_line)
         VECTOR_PUSH(indexer->arena, &indexer->document->generated,
                     (GeneratedLine){GENERATED_TYPE_VAR, {line->start, line->end}, size.path});
-    return true;
+    return !has_dtype;
 }
 
 // `a = b, c = value`, or `a: type = value`.
