@@ -18,7 +18,7 @@ typedef struct {
 // than its kernels, nor the one after 0.27, which has other statements.
 bool may_migrate(const Reader *reader, Dialect release);
 
-// `out` starts empty. If something has no new spelling, `out` gets the old text, and a note says
+// `out` starts empty. If something has no new spelling, `out` gets the old text, and a warning says
 // why.
 FormatCounts migrate_document(Reader *reader, Writer *out, Dialect release);
 

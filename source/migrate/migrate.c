@@ -124,7 +124,6 @@ FormatCounts migrate_document(Reader *reader, Writer *out, Dialect release) {
         write_text(out, document->source);
         return (FormatCounts){.unchanged = reader->kernel_count};
     }
-    reader->diagnostics.dropping = false; // the notes stand by themselves
     const uint32_t end = collect_edits(&migration, document->definitions, 0);
     migrate_tokens(&migration, (Span){end, (uint32_t)document->source.length}, false);
     for (size_t i = 0; i < migration.macros.count; i++)

@@ -21,10 +21,10 @@ static inline bool gains(const Migration *migration, Feature feature) {
     return release_has(migration->to, feature) && !release_has(migration->from, feature);
 }
 
-// Notes why the file has to stay as it is.
+// Says why the file has to stay as it is.
 static inline void block_migration(Migration *migration, Span span, const char *why) {
     migration->is_blocked = true;
-    report_note(&migration->reader->lasting, span, "the file is left as it is: %s", why);
+    report_warning(&migration->reader->lasting, span, "the file is left as it is: %s", why);
 }
 
 // tokens.c: the names and strings that change wherever they stand.
