@@ -23,6 +23,7 @@ typedef enum {
     FEATURE_MESSAGE_PARTS,    // assert c, ("RuntimeError", ["part"])
     FEATURE_SLICES_AS_VALUES, // x = A[i:i + 4]; or else T.Ramp
     FEATURE_PREDICATES,       // A.vload([i], predicate=p); or else T.masked_load
+    FEATURE_TYPE_ARGUMENTS,   // T.reinterpret(T.handle().ty, x); or else "handle"
     FEATURE_TENSOR_MAP_TYPE,  // T.TensorMap(); or else T.handle("tensormap")
     FEATURE_TENSORS,          // @T.function, T.Tensor, T.Ptr, T.dynamic and ty=
 

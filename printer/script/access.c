@@ -41,7 +41,8 @@ static bool may_slice(const Printer *printer, const Expr *access, const Expr *ra
                       bool is_target) {
     const bool has_step = !expr_is_int(ramp->ramp.stride, 1);
     if (is_strict(printer) || !dialect_reads_as_canonical(printer->dialect))
-        return is_target || (has(printer, FEATURE_SLICES_AS_VALUES) && !has_step);
+        return ramp->dtype.lanes > 0 &&
+               (is_target || (has(printer, FEATURE_SLICES_AS_VALUES) && !has_step));
     return !needs_care(printer, access->span, ":");
 }
 

@@ -154,8 +154,8 @@ static void print_range(Printer *printer, const Expr *range) {
 }
 
 static void print_type_argument(Printer *printer, Type type) {
-    if (type.kind == TYPE_SCALAR) {
-        print_dtype_string(printer, type.dtype);
+    if (type.kind == TYPE_SCALAR || !has(printer, FEATURE_TYPE_ARGUMENTS)) {
+        print_dtype_string(printer, type_dtype(type));
         return;
     }
     print_type_instance(printer, type);

@@ -2,7 +2,6 @@
 #ifndef SOURCE_MIGRATE_LOCALS_H
 #define SOURCE_MIGRATE_LOCALS_H
 
-#include "ir/support/map.h"
 #include "ir/visit.h"
 #include "parser/syntax/syntax.h"
 #include "source/migrate/migration.h"
@@ -35,7 +34,8 @@ typedef struct {
     TextMap locals;
     LocalName *latest;
     size_t depth;
-    size_t dedent; // how far the statements at hand are moved to the left
+    bool left_unmerged; // some T.allocate
+    size_t dedent;      // how far the statements at hand are moved to the left
 
     // From the IR, by their places in the source: the bindings, and the constants on the right of
     // orderings.

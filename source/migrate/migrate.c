@@ -81,12 +81,14 @@ typedef struct {
     FormatCounts counts;
 } Recheck;
 
-static bool is_same_program(Reader *before, const Definition *kernel, Reader *after,
+static bool is_same_program(const Migration *migration, const Definition *kernel, Reader *after,
                             const Definition *counterpart) {
+    Reader *before = migration->reader;
     const Function *old = read_quietly(before, kernel);
     if (old) {
-        const Function *new = read_quietly(after, counterpart);
-        return new &&functions_equal(&before->context, old, new);
+        const Function *fresh = read_quietly(after, counterpart);
+        return fresh && (pointer_map_get(&migration->unmerged, kernel) ||
+                         functions_equal(&before->context, old, fresh));
     }
     const ReportMark mark = reader_mark(before);
     syntax_parse_function(&before->context, after->document->source, counterpart->span, NULL);
@@ -104,7 +106,7 @@ static void check_kernel(void *state, const Definition *kernel, Reader *after,
         recheck->counts.unchanged++;
     else
         recheck->counts.changed++;
-    if (!counterpart || !is_same_program(migration->reader, kernel, after, counterpart))
+    if (!counterpart || !is_same_program(migration, kernel, after, counterpart))
         block_migration(
             migration, kernel->name_span,
             "this kernel would become another program; without --migrate, --to prints it anew");

@@ -2,6 +2,7 @@
 #ifndef SOURCE_MIGRATE_MIGRATION_H
 #define SOURCE_MIGRATE_MIGRATION_H
 
+#include "ir/support/map.h"
 #include "printer/release.h"
 #include "source/edits.h"
 #include "source/reader.h"
@@ -15,6 +16,10 @@ typedef struct {
     VECTOR(Span) macros; // outside the kernels, from the start of the decorator's line
     Span moved_name;     // the first use of something that TVM has taken out of tvm.tir
     bool is_blocked;
+
+    // The kernels in which an allocation and the buffer over it stay two statements. In the old
+    // dialect irc reads those as one, so the two programs cannot be compared.
+    PointerMap unmerged;
 } Migration;
 
 static inline bool gains(const Migration *migration, Feature feature) {

@@ -383,6 +383,8 @@ void migrate_kernel(Migration *migration, const Definition *kernel, const Functi
     else if (is_private)
         add_flag(&walk, syntax->decorators.last, "private=True");
     migrate_function(&walk, syntax, true);
+    if (walk.left_unmerged)
+        pointer_map_put(migration->edits.arena, &migration->unmerged, kernel, kernel);
 }
 
 void migrate_macro(Migration *migration, Span span) {

@@ -5,7 +5,7 @@
 #include "source/migrate/migration.h"
 
 static const struct {
-    const char *old, *new;
+    const char *old, *fresh;
     Feature feature; // that brought the new name
 } NAMES[] = {
     {"LetStmt", "bind", FEATURE_SBLOCK},
@@ -63,7 +63,7 @@ static void migrate_script_name(Migration *migration, Words *words) {
     for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (text_is(text_of_token(migration, token), NAMES[i].old) &&
             gains(migration, NAMES[i].feature))
-            edit_replace(&migration->edits, token.span, text_of(NAMES[i].new));
+            edit_replace(&migration->edits, token.span, text_of(NAMES[i].fresh));
     if (words_at(words, TOKEN_OPEN_ROUND))
         migrate_operation(migration, token);
 }
