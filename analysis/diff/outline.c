@@ -130,8 +130,10 @@ static void add_stmt(Outliner *outliner, size_t parent, const Stmt *stmt) {
     const size_t self =
         end_entry(outliner, (Entry){ENTRY_STATEMENT, parent, span, .defines = defines});
     add_body(outliner, self, first_body(stmt));
-    if (stmt->kind == STMT_IF)
-        add_clause(outliner, (Entry){ENTRY_ELSE, .parent = self}, stmt->branch.else_body);
+    const StmtList other = stmt->kind == STMT_IF ? stmt->branch.else_body : (StmtList){0};
+    if (other.count > 0)
+        add_clause(outliner, (Entry){ENTRY_ELSE, self, .span = start_of(other.items[0]->span)},
+                   other);
 }
 
 static void add_body(Outliner *outliner, size_t parent, StmtList body) {

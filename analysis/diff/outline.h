@@ -13,7 +13,7 @@ typedef enum {
     ENTRY_DETAIL, // of a function or a block, or a free buffer
     ENTRY_READS,
     ENTRY_WRITES,
-    ENTRY_ELSE,
+    ENTRY_ELSE, // its span is the start of what it holds
     ENTRY_INIT,
 } EntryKind;
 

@@ -4,6 +4,7 @@
 #include "source/diff/hunks.h"
 
 #include "analysis/diff/diff.h"
+#include "ir/support/lines.h"
 #include "printer/script.h"
 
 typedef struct {
@@ -14,12 +15,27 @@ typedef struct {
     size_t shown_count;
 } Presenter;
 
+// The start of the line of `else` or `elif` that heads the statement at `body`, or an empty span.
+static Span find_else(const Lines *lines, Span body) {
+    const size_t first = line_at(lines, body.start);
+    for (size_t line = first + 1; line-- > 0;) {
+        const Text code = trimmed(line_text(lines, line));
+        if (text_starts_with(code, "else:") || text_starts_with(code, "elif "))
+            return (Span){lines->starts.items[line], lines->starts.items[line] + 1};
+        if (line < first && code.length > 0 && code.bytes[0] != '#')
+            break;
+    }
+    return (Span){0};
+}
+
 // The text that stands for an entry, or an empty span. A root block that was not written has the
 // span of its function, and the heading has the whole signature so as to show the result.
 static Span text_of_entry(const Version *version, const Entry *entry) {
     if (entry->kind == ENTRY_BLOCK &&
         !text_starts_with(text_after(version->file->lines.source, entry->span.start), "with"))
         return (Span){0};
+    if (entry->kind == ENTRY_ELSE)
+        return find_else(&version->file->lines, entry->span);
     if (entry->kind == ENTRY_FUNCTION)
         return (Span){version->unit->span.start, version->unit->definition->header_end};
     return entry->span;
@@ -102,7 +118,8 @@ static bool is_inferred(const Entry *entry) {
 static bool *changed_flag(const Version *version, const Entry *entry) {
     if (!entry || entry->kind == ENTRY_FUNCTION || text_of_entry(version, entry).end == 0)
         return NULL;
-    return &version->file->changed[line_at(&version->file->lines, entry->span.start)];
+    return &version->file
+                ->changed[line_at(&version->file->lines, text_of_entry(version, entry).start)];
 }
 
 static bool is_changed(const Presenter *presenter, Step step) {

@@ -25,7 +25,8 @@ Test(memory, runs_out_to_the_innermost_guard) {
     cr_assert_not(survives_an_inner_failure(&arena, true));
 }
 
-Test(memory, ends_the_process_once_every_guard_is_left, .exit_code = 2, .init = cr_redirect_stderr) {
+Test(memory, ends_the_process_once_every_guard_is_left, .exit_code = 2,
+     .init = cr_redirect_stderr) {
     survives_an_inner_failure(&(Arena){0}, false);
     out_of_memory();
 }
