@@ -78,8 +78,8 @@ static const void *parse(IrcContext *context, const void *argument) {
         if (error_count(&context->core) > LIMIT_ERRORS)
             break;
         const Definition *definition = reader->kernels.items[i];
-        const Kernel kernel =
-            parse_kernel(&context->core, reader->document, definition, reader->options.defines);
+        const Kernel kernel = parse_kernel(&context->core, reader->document, definition,
+                                           (Surroundings){.defines = reader->options.defines});
         const IrcFunction function = {kernel.function, arena_text(arena, definition->name).bytes,
                                       kernel.comments, module, .definition = definition};
         if (kernel.function)

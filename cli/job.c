@@ -11,8 +11,10 @@ static void start(Job *job, const Options *options, const char *path, const char
 }
 
 static bool open_input(Job *job, int error) {
+    ReadOptions options = job->options->read;
+    options.path = job_is_stdin(job) ? NULL : job->path;
     if (!error)
-        return reader_open(&job->reader, writer_terminated(&job->input), job->options->read);
+        return reader_open(&job->reader, writer_terminated(&job->input), options);
     writer_free(&job->input);
     report_unreadable(&job->reader.lasting, error);
     return false;

@@ -312,6 +312,9 @@ static void offer_stmt_fields(FieldSearch *search, const Stmt *stmt) {
         break;
     case STMT_WITH:
         offer_new_var(search, stmt->with.var);
+        if (stmt->with.counters.count > 0)
+            offer_new_symbols(search, "counters", NODE_VAR, stmt->with.counters.items,
+                              stmt->with.counters.count);
         offer_expr(search, "call", stmt->with.call);
         offer_body(search, "body", stmt->with.body);
         break;

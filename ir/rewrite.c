@@ -361,6 +361,7 @@ static void update_stmt(Rewriter *rewriter, Stmt *stmt, bool *changed) {
     case STMT_WITH:
         update_expr(rewriter, &stmt->with.call, changed);
         update_var(rewriter, &stmt->with.var, changed);
+        update_vars(rewriter, &stmt->with.counters, changed);
         update_body(rewriter, &stmt->with.body, changed);
         break;
     case STMT_BLOCK:

@@ -124,7 +124,8 @@ struct Stmt {
         } attr;
         struct {
             const Expr *call;
-            const Var *var; // what follows `as`, or NULL
+            const Var *var;   // what follows `as`, or NULL
+            VarList counters; // if there are any it is `for counters in call`, and may repeat
             StmtList body;
         } with;
     };

@@ -186,6 +186,7 @@ void visit_stmt_parts(Visitor *visitor, const Stmt *stmt) {
     case STMT_WITH:
         visit_expr(visitor, stmt->with.call);
         bind_var(visitor, stmt->with.var);
+        bind_vars(visitor, stmt->with.counters);
         visit_body(visitor, stmt->with.body);
         break;
     case STMT_BLOCK:

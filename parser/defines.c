@@ -24,9 +24,12 @@ const Define *defines_use(DefineList defines, Text name) {
 }
 
 bool defines_have(DefineList defines, Text name) {
-    for (size_t i = 0; i < defines.count; i++)
-        if (text_equal(defines.items[i].name, name))
+    for (size_t i = 0; i < defines.count; i++) {
+        const Text given = defines.items[i].name;
+        if (given.length >= name.length && text_equal((Text){given.bytes, name.length}, name) &&
+            (given.length == name.length || given.bytes[name.length] == '.'))
             return true;
+    }
     return false;
 }
 

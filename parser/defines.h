@@ -26,6 +26,7 @@ bool define_parse(const char *argument, Define *define);
 // The one with this name, which from then on counts as used; or NULL.
 const Define *defines_use(DefineList defines, Text name);
 
+// Whether there is one for this name, or for a member of it.
 bool defines_have(DefineList defines, Text name);
 
 // The first that no kernel has used so far, or NULL.

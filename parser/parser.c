@@ -7,8 +7,8 @@
 #include "parser/builtins/builtins.h"
 #include "parser/document/signs.h"
 #include "parser/elaborate/closures.h"
+#include "parser/elaborate/frames.h"
 #include "parser/elaborate/given.h"
-#include "parser/elaborate/heads.h"
 #include "parser/elaborate/names.h"
 #include "parser/elaborate/signature.h"
 
@@ -85,7 +85,7 @@ static void drop_labels(Comments *comments) {
 }
 
 Kernel parse_kernel(Context *context, const Document *document, const Definition *definition,
-                    DefineList defines) {
+                    Surroundings surroundings) {
     const size_t errors = error_count(context);
     Kernel kernel = {0};
     if (definition->flaw) {
@@ -100,7 +100,8 @@ Kernel parse_kernel(Context *context, const Document *document, const Definition
         drop_labels(&kernel.comments);
     Elaborator elaborator;
     begin(&elaborator, context, document, definition);
-    elaborator.defines = defines;
+    elaborator.defines = surroundings.defines;
+    elaborator.importer = surroundings.importer;
     context->span = definition->name_span;
     const Function *function = elaborate_function(&elaborator, syntax);
     kernel.function = error_count(context) == errors ? function : NULL;
@@ -117,11 +118,13 @@ static Value evaluate_span(Elaborator *elaborator, Span span) {
 }
 
 const Expr *parse_module_attribute(Context *context, const Document *document,
-                                   const Definition *definition, DefineList defines, Loss *loss) {
+                                   const Definition *definition, Surroundings surroundings,
+                                   Loss *loss) {
     const size_t errors = error_count(context);
     Elaborator elaborator;
     begin(&elaborator, context, document, definition);
-    elaborator.defines = defines;
+    elaborator.defines = surroundings.defines;
+    elaborator.importer = surroundings.importer;
     const Expr *call = value_to_expr(&elaborator, evaluate_span(&elaborator, definition->span));
     settle_defines(&elaborator);
     *loss = elaborator.loss;

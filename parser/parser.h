@@ -21,14 +21,28 @@ typedef struct {
     bool past_limit;   // reading it was given up, at a limit that no other dialect would lift
 } Kernel;
 
+// Gives the index of the module that `from` imports by a name such as ".common", or NULL.
+typedef struct Importer Importer;
+struct Importer {
+    const Document *(*find)(const Importer *importer, const Document *from, Text name);
+    void *state;
+};
+
+// What a kernel can draw on beyond its file. The zero value is nothing.
+typedef struct {
+    DefineList defines;
+    const Importer *importer;
+} Surroundings;
+
 // Reads a DEFINITION_KERNEL. The result is in the context's arena, and borrows from the document.
 Kernel parse_kernel(Context *context, const Document *document, const Definition *definition,
-                    DefineList defines);
+                    Surroundings surroundings);
 
 // Reads a DEFINITION_ATTRIBUTE as a call, or returns NULL with an error reported. `loss` is as in
 // Kernel.
 const Expr *parse_module_attribute(Context *context, const Document *document,
-                                   const Definition *definition, DefineList defines, Loss *loss);
+                                   const Definition *definition, Surroundings surroundings,
+                                   Loss *loss);
 
 // Reads an expression that stands alone, such as a layout (an EXPR_LAYOUT) or an index map (an
 // EXPR_LAMBDA over int32 variables, in which AXIS_SEPARATOR is the EXPR_STRING "|"). The names in

@@ -34,7 +34,9 @@ void visit_kernel_pairs(Reader *before, Text text, Dialect dialect, KernelPairVi
                         void *state) {
     Pairing pairing = {.before = before, .visit = visit, .state = state};
     reader_open(&pairing.after, text,
-                (ReadOptions){.dialect = dialect, .defines = before->options.defines});
+                (ReadOptions){.dialect = dialect,
+                              .defines = before->options.defines,
+                              .path = before->options.path});
     reader_guard(before, visit_documents, &pairing);
     reader_close(&pairing.after);
 }

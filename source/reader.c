@@ -22,6 +22,7 @@ bool reader_selects(const Reader *reader, const Definition *kernel) {
            wanted.bytes[module.length] == '.' &&
            text_equal(text_after(wanted, module.length + 1), kernel->name);
 }
+#include "source/modules.h"
 
 static void collect_kernels(Reader *reader, DefinitionList definitions) {
     for (size_t i = 0; i < definitions.count; i++) {
@@ -119,12 +120,18 @@ static Context *fresh_context(Reader *reader) {
     return &reader->context;
 }
 
+static Surroundings surroundings(Reader *reader) {
+    if (reader->options.path && !reader->importer)
+        reader->importer = importer_new(&reader->lasting, reader->options.path, reader->document);
+    return (Surroundings){reader->options.defines, reader->importer};
+}
+
 static bool reads_as(Reader *reader, const Definition *definition, Dialect dialect) {
     Definition respelled = *definition;
     respelled.dialect = dialect;
     const ReportMark mark = reader_mark(reader);
     const bool reads =
-        parse_kernel(fresh_context(reader), reader->document, &respelled, reader->options.defines)
+        parse_kernel(fresh_context(reader), reader->document, &respelled, surroundings(reader))
             .function;
     reader_retract(reader, mark);
     return reads;
@@ -149,7 +156,7 @@ Kernel reader_kernel(Reader *reader, const Definition *definition) {
         return (Kernel){0};
     const ReportMark mark = reader_mark(reader);
     const Kernel kernel =
-        parse_kernel(fresh_context(reader), reader->document, definition, reader->options.defines);
+        parse_kernel(fresh_context(reader), reader->document, definition, surroundings(reader));
     if (kernel.function)
         return kernel;
     if (kernel.needs_python && reader->skips_python) {
@@ -163,7 +170,7 @@ Kernel reader_kernel(Reader *reader, const Definition *definition) {
 
 const Expr *reader_attribute(Reader *reader, const Definition *definition, Loss *loss) {
     return parse_module_attribute(fresh_context(reader), reader->document, definition,
-                                  reader->options.defines, loss);
+                                  surroundings(reader), loss);
 }
 
 // A diagnostic, with the place of the one that it is a note to, or its own.

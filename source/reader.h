@@ -16,6 +16,7 @@ typedef struct {
     Dialect dialect;
     Text function;      // "name" or "Module.name"; empty for every kernel
     DefineList defines; // reading a kernel marks those that it uses
+    const char *path;   // of the file, if the modules beside it may be read for what it imports
 } ReadOptions;
 
 // It points into itself, so it stays where it was opened. The zero value can be closed.
@@ -26,6 +27,7 @@ typedef struct {
     size_t kernel_count;                // selected or not
     bool skips_python; // a kernel that needs a value from Python is no error, and is only counted
     size_t skipped;
+    const Importer *importer;
     Diagnostics diagnostics;
     Context lasting; // holds the document
     Context context; // holds the function that was read last

@@ -29,6 +29,9 @@ static const char *const circles[] = {
     // bison's parser calls the lexer, which returns the parser's tokens.
     (" parser/syntax/grammar parser/syntax/lexer parser/syntax/scanner parser/syntax/syntax "
      "parser/syntax/tree "),
+    // A name is a size of the signature or the outcome of a statement, which names and calls more.
+    " parser/elaborate/closures parser/elaborate/given parser/elaborate/interpret "
+    "parser/elaborate/names parser/elaborate/outer parser/elaborate/signature ",
     // A call evaluates a builtin, which evaluates its arguments and its body.
     " parser/builtins parser/elaborate parser/parser ",
 };

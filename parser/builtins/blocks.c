@@ -1,7 +1,7 @@
 // Blocks, and the clauses that fill in the innermost one.
 #include "ir/fold.h"
 #include "parser/builtins/builtins.h"
-#include "parser/elaborate/heads.h"
+#include "parser/elaborate/frames.h"
 
 static BlockDraft *current_block(Elaborator *elaborator, const Call *call) {
     if (!require_body(elaborator))

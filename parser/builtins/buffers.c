@@ -5,7 +5,7 @@
 #include "parser/builtins/builtins.h"
 #include "parser/builtins/fields.h"
 #include "parser/builtins/storage.h"
-#include "parser/elaborate/heads.h"
+#include "parser/elaborate/frames.h"
 #include "parser/elaborate/signature.h"
 
 #define LEADING_FIELDS "dtype=, data=, strides=, elem_offset=, "

@@ -188,6 +188,9 @@ static bool is_tilelang_instruction(const Call *call) {
 }
 
 static Value call_script_function(Elaborator *elaborator, Space space, Call *call) {
+    const Value *given = call->positional.items;
+    if (space == SPACE_API && text_is(call->name, "Let") && call->positional.count == 3)
+        return let_expression(elaborator, given[0], given[1], given[2]);
     if (is_tilelang_instruction(call))
         return call_foreign(elaborator, call);
     // Few names change their meaning, and only in old dialects. Others are respelled on a miss.

@@ -47,11 +47,10 @@ static Value parse_number(Elaborator *elaborator, Value string, const char *digi
     start += is_negative || *start == '+';
     const size_t length = strspn(start, digits);
     const Attempt attempt = attempt_begin(elaborator);
-    const Syntax *syntax =
-        start[length + strspn(start + length, " \t\n")] == '\0'
-            ? syntax_parse_elsewhere(elaborator->context, text_of(start),
-                                     (Span){0, (uint32_t)length}, string.span, true)
-            : NULL;
+    const Syntax *syntax = start[length + strspn(start + length, " \t\n")] == '\0'
+                               ? syntax_parse_part(elaborator->context, text_of(start),
+                                                   (Span){0, (uint32_t)length}, string.span, true)
+                               : NULL;
     attempt_retract(elaborator, attempt);
     if (syntax && syntax->kind == SYNTAX_FLOAT)
         return value_of_real(is_negative ? -syntax->real : syntax->real);

@@ -176,8 +176,8 @@ static void bind_assignment(Indexer *indexer, Span statement, Standing place) {
     }
     // Two names for one new object are aliases of each other.
     if (count > 1)
-        note_uses(indexer, place.scope, targets, (Sink){SINK_NAMES, targets});
-    note_uses(indexer, place.scope, value, (Sink){SINK_NAMES, targets});
+        note_uses(indexer, place.scope, targets, (Sink){SINK_NAMES, .names = targets});
+    note_uses(indexer, place.scope, value, (Sink){SINK_NAMES, .names = targets});
 }
 
 static void bind_augmented(Indexer *indexer, Span statement, Span target, PythonScope *scope) {
@@ -322,12 +322,14 @@ void bind_function(Indexer *indexer, Words header, PythonScope *scope, Span span
 }
 
 // `name: type = default`, with or without stars.
-static void bind_parameter(Indexer *indexer, Span span, PythonScope *scope) {
+static void bind_parameter(Indexer *indexer, Span span, PythonScope *scope, bool *after_star) {
     Words words = words_in(indexer, span);
-    if (!words_accept(&words, TOKEN_STAR))
-        words_accept(&words, TOKEN_DOUBLE_STAR);
+    if (words_accept(&words, TOKEN_STAR) || words_accept(&words, TOKEN_DOUBLE_STAR))
+        *after_star = true;
     OuterName meaning = {OUTER_PARAMETER, .span = words.token.span};
     const Text name = words_take_name(&words, indexer->arena);
+    if (!*after_star && name.length > 0)
+        VECTOR_PUSH(indexer->arena, &scope->parameters, name);
     words_skip_to(&words, TOKEN_ASSIGN);
     if (words_accept(&words, TOKEN_ASSIGN)) {
         meaning.default_value = words_skip_to(&words, TOKEN_END);
@@ -343,9 +345,10 @@ static void bind_parameters(Indexer *indexer, Words words, PythonScope *scope) {
     skip_brackets(&words);
     if (words.end <= start)
         return;
+    bool after_star = false;
     for (words = words_in(indexer, (Span){start, words.end - 1}); !words_at(&words, TOKEN_END);
          words_take(&words))
-        bind_parameter(indexer, words_skip_to(&words, TOKEN_COMMA), scope);
+        bind_parameter(indexer, words_skip_to(&words, TOKEN_COMMA), scope, &after_star);
 }
 
 // `words` is at the name.
@@ -355,6 +358,7 @@ static void open_function_or_class(Indexer *indexer, Words words, PythonScopeKin
     if (kind == PYTHON_FUNCTION) {
         block.scope->span = open_span(indexer, indexer->blocks->start);
         block.function = bind_definition(indexer, &words, outer, block.scope->span);
+        block.function->body = block.scope;
         bind_parameters(indexer, words, block.scope);
     } else {
         bind_definition(indexer, &words, outer, (Span){0});

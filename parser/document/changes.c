@@ -15,7 +15,8 @@ typedef struct {
     uint32_t since;
     const PythonScope *scope;
     Share share;
-    Text alias; // the name that it is handed to, or empty if it may go anywhere
+    Text alias; // the name that it is handed to, or empty
+    Sink sink;
 } Mention;
 
 typedef VECTOR(Mention) Mentions;
@@ -41,6 +42,7 @@ void note_change(Arena *arena, PythonScope *scope, Text name, Span span, uint32_
 typedef struct {
     Sink sink;
     Share share;
+    bool is_call; // they are those of a SINK_PARAMETER's call
 } ValueFlow;
 
 typedef struct {
@@ -61,9 +63,9 @@ static bool is_one_of(Text word, const char *words) {
 }
 
 // What a call of `path`, which starts with the name `root`, does with its arguments.
-static ValueFlow flow_into_call(const MentionScan *scan, Text root, Text path, uint32_t offset,
+static ValueFlow flow_into_call(const MentionScan *scan, Text root, Text path, Span span,
                                 ValueFlow outer) {
-    const OuterName callee = document_resolve(scan->document, scan->scope, offset, root);
+    const OuterName callee = document_resolve(scan->document, scan->scope, span.start, root);
     const bool is_unbound = callee.kind == OUTER_UNBOUND;
     if (callee.kind == OUTER_IMPORT
             ? (path_has(callee.path, "tvm") || path_has(callee.path, "math") ||
@@ -72,8 +74,10 @@ static ValueFlow flow_into_call(const MentionScan *scan, Text root, Text path, u
             : is_unbound && is_one_of(root, "T Ts all any bool isinstance len print repr str"))
         return (ValueFlow){.sink.kind = SINK_NOWHERE};
     if (is_unbound && is_one_of(path, "dict enumerate list max min reversed sorted sum tuple zip"))
-        return (ValueFlow){outer.sink, SHARE_ITEMS};
-    return (ValueFlow){{.kind = SINK_ANYWHERE}, SHARE_WHOLE};
+        return (ValueFlow){outer.sink, .share = SHARE_ITEMS};
+    if (text_equal(root, path))
+        return (ValueFlow){{SINK_PARAMETER, .names = span}, SHARE_WHOLE, true};
+    return (ValueFlow){{.kind = SINK_ANYWHERE}, .share = SHARE_WHOLE};
 }
 
 // An operator makes a new object from the items of its operands.
@@ -89,17 +93,18 @@ static ValueFlow flow_of_name(TokenKind before, Words after, ValueFlow flow) {
     if (words_accept(&after, TOKEN_DOT))
         return is_one_of(text_in(after.scanner.source, after.token.span),
                          "copy count get index items keys values")
-                   ? (ValueFlow){anywhere, SHARE_ITEMS}
-                   : (ValueFlow){anywhere, SHARE_WHOLE};
+                   ? (ValueFlow){anywhere, .share = SHARE_ITEMS}
+                   : (ValueFlow){anywhere, .share = SHARE_WHOLE};
     if (words_at(&after, TOKEN_OPEN_SQUARE)) {
         for (const uint32_t depth = after.depth;
              !words_at(&after, TOKEN_END) &&
              (after.depth > depth || words_at(&after, TOKEN_OPEN_SQUARE));)
             words_take(&after);
-        return (ValueFlow){words_at(&after, TOKEN_DOT) ? anywhere : flow.sink, SHARE_ITEMS};
+        return (ValueFlow){words_at(&after, TOKEN_DOT) ? anywhere : flow.sink,
+                           .share = SHARE_ITEMS};
     }
     if (before == TOKEN_IN)
-        return (ValueFlow){anywhere, SHARE_ITEMS};
+        return (ValueFlow){anywhere, .share = SHARE_ITEMS};
     if (takes_items(before) || takes_items(after.token.kind))
         flow.share = SHARE_ITEMS;
     else if (after.depth == 0 && (before == TOKEN_COMMA || words_at(&after, TOKEN_COMMA)))
@@ -123,7 +128,8 @@ static void add_flow(const MentionScan *scan, Text name, Span span, ValueFlow fl
         }
     }
     mention.alias = (Text){0};
-    if (flow.sink.kind == SINK_ANYWHERE)
+    mention.sink = flow.sink;
+    if (flow.sink.kind == SINK_ANYWHERE || flow.sink.kind == SINK_PARAMETER)
         add_mention(scan->arena, scan->scope, name, mention);
 }
 
@@ -136,22 +142,39 @@ static ValueFlow scan_name(const MentionScan *scan, Words *words, TokenKind befo
     const Text path = words_take_path(words, scan->arena);
     if (!words_at(&after, TOKEN_ASSIGN) && !words_at(&after, TOKEN_OPEN_ROUND))
         add_flow(scan, name, span, flow_of_name(before, after, flow));
-    return words_at(words, TOKEN_OPEN_ROUND) ? flow_into_call(scan, name, path, span.start, flow)
+    return words_at(words, TOKEN_OPEN_ROUND) ? flow_into_call(scan, name, path, span, flow)
                                              : (ValueFlow){.sink.kind = SINK_NOWHERE};
+}
+
+// Keeps track of which parameter the words of a call are for.
+static void follow_arguments(ValueFlow *call, TokenKind before, Words words) {
+    const Token token = words_take(&words);
+    if (token.kind == TOKEN_COMMA) {
+        call->sink.position++;
+        call->sink.keyword = (Span){0};
+    } else if (token.kind == TOKEN_NAME && words_at(&words, TOKEN_ASSIGN)) {
+        call->sink.keyword = token.span;
+    } else if (token.kind == TOKEN_FOR ||
+               ((token.kind == TOKEN_STAR || token.kind == TOKEN_DOUBLE_STAR) &&
+                (before == TOKEN_COMMA || before == TOKEN_OPEN_ROUND))) {
+        call->sink.kind = SINK_ANYWHERE;
+    }
 }
 
 void note_mentions(Arena *arena, const Document *document, PythonScope *scope, Span code, Sink sink,
                    uint32_t since) {
-    static const ValueFlow ESCAPES = {{.kind = SINK_ANYWHERE}, SHARE_WHOLE};
+    static const ValueFlow ESCAPES = {{.kind = SINK_ANYWHERE}, .share = SHARE_WHOLE};
     const MentionScan scan = {arena, document, scope, since};
     ValueFlow flows[LIMIT_NESTED_BRACKETS + 1];
-    flows[0] = (ValueFlow){sink, SHARE_WHOLE};
+    flows[0] = (ValueFlow){sink, .share = SHARE_WHOLE};
     ValueFlow next = ESCAPES;
     TokenKind before = TOKEN_END;
     for (Words words = words_over(document->source, code);
          !words_at(&words, TOKEN_END) && words.depth < LIMIT_NESTED_BRACKETS;) {
         const TokenKind kind = words.token.kind;
         ValueFlow *flow = &flows[words.depth];
+        if (flow->is_call)
+            follow_arguments(flow, before, words);
         if (kind == TOKEN_NAME && before != TOKEN_DOT) {
             next = scan_name(&scan, &words, before, *flow);
         } else {
@@ -159,7 +182,7 @@ void note_mentions(Arena *arena, const Document *document, PythonScope *scope, S
             if (token_opens(kind))
                 flow[1] = is_trailer           ? next
                           : before == TOKEN_IN ? ESCAPES
-                                               : (ValueFlow){flow->sink, SHARE_WRAPPED};
+                                               : (ValueFlow){flow->sink, .share = SHARE_WRAPPED};
             else if (kind == TOKEN_LAMBDA)
                 *flow = ESCAPES;
             next = ESCAPES;
@@ -171,6 +194,7 @@ void note_mentions(Arena *arena, const Document *document, PythonScope *scope, S
 
 typedef struct {
     Arena *arena;
+    const Document *document;
     const Definition *kernel;
     PointerMap seen[2]; // the aliases that have been followed, by whether their items counted
 } AliasSearch;
@@ -204,12 +228,31 @@ static size_t mentions_from(const Mentions *mentions, uint32_t offset) {
     return low;
 }
 
+// The name that a mention hands the object on to, and in `scope` whose it is; or the empty text.
+static Text receiver_of(const AliasSearch *search, const Mention *mention,
+                        const PythonScope **scope) {
+    *scope = mention->scope;
+    if (mention->sink.kind != SINK_PARAMETER)
+        return mention->alias;
+    const Text source = search->document->source;
+    const Sink sink = mention->sink;
+    const OuterName callee =
+        document_resolve(search->document, *scope, sink.names.start, text_in(source, sink.names));
+    if (callee.kind != OUTER_FUNCTION || !callee.body)
+        return (Text){0};
+    *scope = callee.body;
+    if (sink.keyword.end > 0)
+        return python_scope_has_parameter(*scope, text_in(source, sink.keyword))
+                   ? text_in(source, sink.keyword)
+                   : (Text){0};
+    return sink.position < callee.body->parameters.count
+               ? callee.body->parameters.items[sink.position]
+               : (Text){0};
+}
+
 static Span find_change(AliasSearch *search, const PythonScope *owner, Text name, bool is_nested,
                         int depth) {
-    const PythonScope *file = owner;
-    while (file->parent)
-        file = file->parent;
-    const Mentions *mentions = text_map_get(&file->mentions, name);
+    const Mentions *mentions = text_map_get(&search->document->scope->mentions, name);
     const uint32_t time = time_of_kernel(search->kernel, owner);
     for (size_t i = mentions ? mentions_from(mentions, owner->span.start) : 0;
          mentions && i < mentions->count && mentions->items[i].span.start < owner->span.end; i++) {
@@ -217,10 +260,13 @@ static Span find_change(AliasSearch *search, const PythonScope *owner, Text name
         if (mention->since >= time || (mention->share == SHARE_ITEMS && !is_nested) ||
             !is_of(mention, owner, name) || pointer_map_get(&search->seen[is_nested], mention))
             continue;
-        if (mention->alias.length == 0 || depth == LIMIT_NESTED_BLOCKS)
+        const PythonScope *scope = NULL;
+        const Text receiver = receiver_of(search, mention, &scope);
+        if (!python_scope_binds(scope, receiver) || receiver.length == 0 ||
+            depth == LIMIT_NESTED_BLOCKS)
             return mention->span;
         pointer_map_put(search->arena, &search->seen[is_nested], mention, mention);
-        const Span change = find_change(search, mention->scope, mention->alias,
+        const Span change = find_change(search, scope, receiver,
                                         is_nested || mention->share != SHARE_WHOLE, depth + 1);
         if (change.end > 0)
             return change;
@@ -228,8 +274,8 @@ static Span find_change(AliasSearch *search, const PythonScope *owner, Text name
     return (Span){0};
 }
 
-Span first_change(Arena *arena, const PythonScope *owner, Text name, bool is_nested,
-                  const Definition *kernel) {
-    AliasSearch search = {.arena = arena, .kernel = kernel};
+Span first_change(Arena *arena, const Document *document, const PythonScope *owner, Text name,
+                  bool is_nested, const Definition *kernel) {
+    AliasSearch search = {.arena = arena, .document = document, .kernel = kernel};
     return find_change(&search, owner, name, is_nested, 0);
 }

@@ -44,6 +44,7 @@ typedef struct {
     Text path;
     Span default_value; // of a parameter, or empty
     const Definition *module;
+    const PythonScope *body;  // of a function, if it is known
     const PythonScope *scope; // where it is bound, and so where the names that it uses are found
     const Clause *clause;     // the innermost that it stands in, or NULL
 } OuterName;
@@ -54,6 +55,7 @@ struct PythonScope {
     PythonScopeKind kind;
     PythonScope *parent;
     Span span;                // of a function
+    VECTOR(Text) parameters;  // and those of its parameters that stand before any star
     TextMap names;            // to their bindings
     Clause *clause;           // while the file is indexed, the innermost that is open
     const Definition *module; // whose body this is, or NULL

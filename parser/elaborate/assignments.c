@@ -146,10 +146,10 @@ static Value make_scalar(Elaborator *elaborator, DType dtype, Value value) {
     return scalar;
 }
 
-// The canonical text gives each name its type, and TVM has no word for a vector of bool.
+// The canonical text gives each name its type, and TVM has no word for some, such as int4.
 static void note_unspellable(Elaborator *elaborator, const Expr *value, Span span) {
-    if (value->dtype.code == DTYPE_BOOL && value->dtype.lanes != 1)
-        note_loss(elaborator, "the vector of bool", span);
+    if (dtype_is_number(value->dtype) && !dtype_has_script_name(value->dtype))
+        note_loss(elaborator, "the type of", span);
 }
 
 static Value hold(Elaborator *elaborator, Value value) {
@@ -226,7 +226,7 @@ static const Expr *store_target(Elaborator *elaborator, const Syntax *target) {
         return expr_invalid(context);
     }
     const Span outer = context->span;
-    context->span = target->span;
+    context->span = place_of(elaborator, target);
     const Expr *place = load_at(elaborator, buffer, index, NULL);
     context->span = outer;
     return place;

@@ -161,7 +161,11 @@ static Value run_body(Elaborator *elaborator, Closure *closure, const Call *call
     elaborator->block_number = outer_number;
     if (error_count(elaborator->context) > errors) {
         elaborator->needs_python = elaborator->needs_python || !is_macro;
-        if (elaborator->expansions == 1 && !elaborator->abandoned)
+        const Activation *code = elaborator->activation;
+        if (code->document != elaborator->document && !elaborator->abandoned)
+            report_note(elaborator->context, call->span, "in the imported function '%.*s'",
+                        TEXT_ARGS(closure->syntax->function->name));
+        else if (elaborator->expansions == 1 && !elaborator->abandoned)
             report_note(elaborator->context, call->callee,
                         is_macro ? "in the expansion of this macro" : "in this call");
     } else if (!is_macro || elaborator->missing.uses == missing) {

@@ -33,6 +33,7 @@ typedef struct {
     const Definition *definition; // NULL for an expression that stands alone
     Text source;
     DefineList defines;
+    const Importer *importer; // or NULL
     Dialect dialect;
     bool s_tir;
 
@@ -171,6 +172,9 @@ bool path_is_dtype(Value path, DType *dtype);
 Value value_of_dtype(Elaborator *elaborator, DType dtype);
 
 // Expressions (evaluate.c).
+
+// The place of what is made from `syntax`: for the code of another file, the kernel's statement.
+Span place_of(const Elaborator *elaborator, const Syntax *syntax);
 
 Value evaluate(Elaborator *elaborator, const Syntax *syntax);
 

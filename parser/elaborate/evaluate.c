@@ -382,16 +382,22 @@ static Value evaluate_node(Elaborator *elaborator, const Syntax *syntax) {
                   quote_source(elaborator, syntax->span));
 }
 
+Span place_of(const Elaborator *elaborator, const Syntax *syntax) {
+    const Document *document = elaborator->activation->document;
+    return document != elaborator->document && elaborator->statement.end > 0 ? elaborator->statement
+                                                                             : syntax->span;
+}
+
 Value evaluate_lazily(Elaborator *elaborator, const Syntax *syntax) {
     Context *context = elaborator->context;
     const Span outer = context->span;
-    context->span = syntax->span;
+    const Span span = context->span = place_of(elaborator, syntax);
     const bool goes_on =
         descend(elaborator, 1) && (elaborator->expansions == 0 || charge(elaborator, 1));
     Value value = goes_on ? evaluate_node(elaborator, syntax) : value_of_kind(VALUE_INVALID);
     elaborator->depth--;
     context->span = outer;
-    value.span = syntax->span;
+    value.span = span;
     return value;
 }
 

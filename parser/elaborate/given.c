@@ -21,8 +21,8 @@ Value given_value(Elaborator *elaborator, Text name, Span span) {
 
     const Attempt attempt = attempt_begin(elaborator);
     activation_enter(elaborator, (Activation){.is_python = true});
-    const Syntax *syntax = syntax_parse_elsewhere(elaborator->context, text,
-                                                  (Span){0, (uint32_t)text.length}, span, true);
+    const Syntax *syntax =
+        syntax_parse_part(elaborator->context, text, (Span){0, (uint32_t)text.length}, span, true);
     const Value value = syntax ? evaluate(elaborator, syntax) : value_of_kind(VALUE_INVALID);
     activation_leave(elaborator);
     attempt_retract(elaborator, attempt);
@@ -190,8 +190,7 @@ void settle_defines(Elaborator *elaborator) {
     }
     elaborator->needs_python = true;
     report_error(elaborator->context, missing->first,
-                 "'%.*s' needs %s that only running Python would give; add%.*s",
-                 TEXT_ARGS(elaborator->definition->name),
-                 missing->names.count == 1 ? "a value" : "values", (int)options.count,
-                 options.items);
+                 "%s from running Python, and irc runs none; give%.*s",
+                 missing->names.count == 1 ? "a value would come" : "values would come",
+                 (int)options.count, options.items);
 }

@@ -36,6 +36,8 @@ static const Home MODULES[] = {
     {"tvm.ir.Range", SPACE_SCRIPT, "Range"},
     {"tvm.ir.PrimType", SPACE_SCRIPT, "PrimType"},
     {"tvm.ir.PointerType", SPACE_SCRIPT, "ptr"},
+    {"tvm.ir.type.PrimType", SPACE_SCRIPT, "PrimType"},
+    {"tvm.ir.type.PointerType", SPACE_SCRIPT, "ptr"},
     {"tvm.te.var", SPACE_SCRIPT, "te_var"},
     {"tvm.backend.cuda.iket", SPACE_SCRIPT, "cuda.iket"},
     {"tvm.DataType", SPACE_PYTHON, "DataType"},
@@ -70,7 +72,12 @@ static Value imported_path(Arena *arena, Text path) {
     const Value known = python_library(path);
     if (known.kind != VALUE_ABSENT)
         return known;
-    Text rest;
+    // TVM's own modules reach its script by a relative path.
+    Text rest = path;
+    while (text_starts_with(rest, "."))
+        rest = text_after(rest, 1);
+    if (rest.length < path.length && text_starts_with(rest, "script."))
+        path = arena_format(arena, "tvm.%.*s", TEXT_ARGS(rest));
     for (size_t i = 0; i < COUNT_OF(MODULES); i++) {
         if (!lies_in(path, MODULES[i].name, &rest))
             continue;
@@ -149,21 +156,36 @@ static void excursion_end(Elaborator *elaborator, Excursion excursion) {
     elaborator->signature = excursion.signature;
 }
 
-static const Syntax *parse_outer(Elaborator *elaborator, Span span, bool is_expression) {
+static bool is_imported(const Elaborator *elaborator) {
+    return elaborator->activation->document != elaborator->document;
+}
+
+// Messages are about one file, so the code of another has the place where it is used.
+static Span shown_at(const Elaborator *elaborator, Span own, Span use) {
+    return is_imported(elaborator) ? use : own;
+}
+
+static const Syntax *parse_outer(Elaborator *elaborator, Span span, Span use, bool is_expression) {
     Context *context = elaborator->context;
-    const size_t errors = error_count(context);
+    const Attempt attempt = attempt_begin(elaborator);
     if (!charge(elaborator, (span.end - span.start) / 16))
         return NULL;
-    const Syntax *syntax = is_expression
-                               ? syntax_parse_expression(context, elaborator->source, span)
-                               : syntax_parse_statement(context, elaborator->source, span);
-    return error_count(context) == errors ? syntax : NULL;
+    const Syntax *syntax =
+        syntax_parse_part(context, elaborator->activation->document->source, span,
+                          shown_at(elaborator, (Span){0}, use), is_expression);
+    if (error_count(context) == attempt.errors)
+        return syntax;
+    if (is_imported(elaborator)) {
+        attempt_retract(elaborator, attempt);
+        refuse(elaborator, use, "this comes from a module that has a syntax error");
+    }
+    return NULL;
 }
 
 // Binds `name`, and whatever else the code of `outer` binds. Returns false if that is not known.
 static bool run_outer(Elaborator *elaborator, Text name, Span span, OuterName outer) {
     if (outer.kind != OUTER_PARAMETER) {
-        const Syntax *statement = parse_outer(elaborator, outer.span, false);
+        const Syntax *statement = parse_outer(elaborator, outer.span, span, false);
         const Value result =
             statement ? interpret(elaborator, statement) : value_of_kind(VALUE_INVALID);
         if (result.kind != VALUE_ABSENT && !value_is_invalid(result))
@@ -173,10 +195,10 @@ static bool run_outer(Elaborator *elaborator, Text name, Span span, OuterName ou
     }
     Value value = given_or_unknown(elaborator, (Unknown){name, outer}, span);
     if (value.kind == VALUE_UNKNOWN && outer.default_value.end > 0) {
-        const Syntax *syntax = parse_outer(elaborator, outer.default_value, true);
+        const Syntax *syntax = parse_outer(elaborator, outer.default_value, span, true);
         value = syntax ? evaluate_lazily(elaborator, syntax) : value_of_kind(VALUE_INVALID);
     }
-    name_bind(elaborator, name, outer.span, value);
+    name_bind(elaborator, name, shown_at(elaborator, outer.span, span), value);
     return true;
 }
 
@@ -241,7 +263,8 @@ static Value value_or_given(Elaborator *elaborator, Text name, Span span, OuterN
     attempt_retract(elaborator, attempt);
     elaborator->missing = missing;
     return value_is_invalid(value) || value.kind == VALUE_UNKNOWN
-               ? given_value(elaborator, name, span)
+               ? given_or_unknown(elaborator, (Unknown){name, {OUTER_PARAMETER, .span = span}},
+                                  span)
                : value;
 }
 
@@ -249,12 +272,13 @@ static Value unless_changed(Elaborator *elaborator, Text name, Span span, OuterN
                             Value value) {
     if (value.is_iterator)
         return refuse_without_python(elaborator, span, "the iterator '%.*s'", TEXT_ARGS(name));
-    const Span change = value_is_mutable(value)
-                            ? first_change(elaborator->arena, outer.scope, name,
-                                           value.holds_mutable, elaborator->definition)
-                            : (Span){0};
+    Span change = value_is_mutable(value)
+                      ? first_change(elaborator->arena, elaborator->activation->document,
+                                     outer.scope, name, value.holds_mutable, elaborator->definition)
+                      : (Span){0};
     if (change.end == 0)
         return value;
+    change = shown_at(elaborator, change, span);
     if (outer.kind != OUTER_PARAMETER && !python_scope_has_parameter(outer.scope, name))
         return given_or_unknown(elaborator, (Unknown){name, {OUTER_NEEDS_PYTHON, .span = change}},
                                 span);
@@ -299,14 +323,41 @@ static Value symbolic_size(Elaborator *elaborator, Text name, Span span, OuterNa
     return size;
 }
 
+// What the import of `path` finds in a module of the user's own, or VALUE_ABSENT.
+static Value value_in_module(Elaborator *elaborator, Text path, Span span) {
+    size_t dot = path.length;
+    while (dot > 0 && path.bytes[dot - 1] != '.')
+        dot--;
+    const Importer *importer = elaborator->importer;
+    const Document *module = importer && dot > 1
+                                 ? importer->find(importer, elaborator->activation->document,
+                                                  (Text){path.bytes, dot - 1})
+                                 : NULL;
+    // A package that imports from itself means a module within it.
+    if (!module || module == elaborator->activation->document)
+        return value_of_kind(VALUE_ABSENT);
+    const Text name = text_after(path, dot);
+    const OuterName outer = document_resolve(module, module->scope, UINT32_MAX, name);
+    Value value = value_of_kind(VALUE_ABSENT);
+    activation_enter(elaborator, (Activation){.document = module, .is_python = true});
+    if (descend(elaborator, LEVELS_PER_EXCURSION) && outer.kind != OUTER_UNBOUND)
+        value = outer_value(elaborator, name, span, outer);
+    elaborator->depth -= LEVELS_PER_EXCURSION;
+    activation_leave(elaborator);
+    return elaborator->abandoned ? value_of_kind(VALUE_INVALID) : value;
+}
+
 static Value imported_value(Elaborator *elaborator, Text name, Span span, OuterName outer) {
     const Value path = imported_path(elaborator->arena, outer.path);
-    const Value given = path.kind == VALUE_PATH && path.space == SPACE_IMPORT
-                            ? given_value(elaborator, name, span)
-                            : value_of_kind(VALUE_ABSENT);
-    if (path.kind != VALUE_PATH)
-        note_loss(elaborator, "the constant", span);
-    return given.kind == VALUE_ABSENT ? path : given;
+    if (path.kind == VALUE_PATH && path.space != SPACE_IMPORT)
+        return path;
+    Value value = path.kind == VALUE_PATH ? given_value(elaborator, name, span) : path;
+    if (value.kind == VALUE_ABSENT)
+        value = value_in_module(elaborator, outer.path, span);
+    if (value.kind == VALUE_ABSENT || value.kind == VALUE_PATH)
+        return value.kind == VALUE_PATH && value.space != SPACE_IMPORT ? value : path;
+    note_loss(elaborator, "the import", span);
+    return outer.scope ? unless_changed(elaborator, name, span, outer, value) : value;
 }
 
 Value outer_value(Elaborator *elaborator, Text name, Span span, OuterName outer) {
@@ -328,7 +379,8 @@ Value outer_value(Elaborator *elaborator, Text name, Span span, OuterName outer)
     // A dump may carry the table that its metadata[...] stands for, which is not read.
     if (text_is(name, "metadata") && !outer.scope->parent)
         return unbound_value(elaborator, name);
-    return outer.kind == OUTER_NEEDS_PYTHON
-               ? given_or_unknown(elaborator, (Unknown){name, outer}, span)
-               : assigned_value(elaborator, name, span, outer);
+    if (outer.kind != OUTER_NEEDS_PYTHON)
+        return assigned_value(elaborator, name, span, outer);
+    outer.span = shown_at(elaborator, outer.span, span);
+    return given_or_unknown(elaborator, (Unknown){name, outer}, span);
 }

@@ -1,7 +1,7 @@
 // What the elaborator has to say: errors, limits, and what the canonical text will lose.
 #include "parser/elaborate/elaborator.h"
 
-#include "ir/support/limits.h"
+#include "parser/elaborate/names.h"
 
 enum { LONGEST_QUOTE = 40 };
 
@@ -119,6 +119,9 @@ const char *describe_value(Elaborator *elaborator, Value value) {
 }
 
 const char *quote_source(Elaborator *elaborator, Span span) {
+    const Activation *code = elaborator->activation;
+    if (code && code->document && code->document != elaborator->document)
+        return "something in an imported module";
     const Text whole = text_in(elaborator->source, span);
     Text shown = {whole.bytes, 0};
     while (shown.length < whole.length && shown.length < LONGEST_QUOTE &&

@@ -81,9 +81,34 @@ static bool opens_loops(Value value) {
            value.opening->headers[0].kind == STMT_FOR;
 }
 
+static bool is_unknown_call(Value value) {
+    return value_is_expr(value, EXPR_CALL) && value.expr->call.op->role == OP_UNKNOWN;
+}
+
+// A call that irc only carries becomes a loop when `for` goes through it, with int32 counters.
+static Value loop_of_call(Elaborator *elaborator, const Expr *call, const Syntax *target) {
+    const size_t count =
+        target->kind == SYNTAX_TUPLE && target->items.count > 1 ? target->items.count : 1;
+    const Var **counters = ARENA_ARRAY(elaborator->arena, const Var *, count);
+    Value *values = ARENA_ARRAY(elaborator->arena, Value, count);
+    for (size_t i = 0; i < count; i++) {
+        Var *counter = var_new(elaborator->context, TEXT(""), type_of_dtype(INT32_DTYPE));
+        counters[i] = counter;
+        values[i] = value_of_new_var(elaborator, counter);
+    }
+    return value_of_header(
+        elaborator, (Stmt){STMT_WITH, .with = {.call = call, .counters = {counters, count}}},
+        count == 1 ? values[0]
+                   : value_of_items(elaborator, VALUE_TUPLE, (ValueList){values, count}));
+}
+
 static void elaborate_for(Elaborator *elaborator, const Syntax *syntax) {
+    const Attempt before = attempt_begin(elaborator);
     Value source = evaluate(elaborator, syntax->loop.source);
-    if (!opens_loops(source)) {
+    // One that has earned a warning is a slip of the pen, and no loop of a fork.
+    if (is_unknown_call(source) && attempt_begin(elaborator).reports == before.reports) {
+        source = loop_of_call(elaborator, source.expr, syntax->loop.target);
+    } else if (!opens_loops(source)) {
         refuse_value(elaborator, source, "range, T.grid or another kind of loop");
         source = value_of_kind(VALUE_INVALID);
     }
@@ -102,7 +127,7 @@ static void elaborate_with(Elaborator *elaborator, const Syntax *syntax) {
     // Older dialects give a binding, a buffer or an assertion a body. Theirs is already emitted.
     const bool is_emitted = entered.kind == VALUE_NONE || entered.kind == VALUE_BUFFER ||
                             (entered.kind == VALUE_EXPR && entered.expr->kind != EXPR_CALL);
-    if (value_is_expr(entered, EXPR_CALL) && entered.expr->call.op->role == OP_UNKNOWN)
+    if (is_unknown_call(entered))
         entered = scope_of_call(elaborator, entered.expr, syntax->loop.target);
     else if (entered.kind != VALUE_OPENING &&
              !(is_emitted && syntax->loop.source->kind == SYNTAX_CALL) &&

@@ -207,7 +207,7 @@ static Syntax *read_field(Parser *parser, Span span, Span *body) {
             return tree_unsupported(parser, span, "this f-string");
         depth = depth + token_opens(token.kind) - token_closes(token.kind);
     }
-    const Syntax *field = syntax_parse_elsewhere(
+    const Syntax *field = syntax_parse_part(
         parser->context, source, (Span){body->start, token.span.start}, parser->site, true);
     body->start = token.span.end;
     return field ? arena_copy(&parser->context->arena, field, sizeof *field)

@@ -56,12 +56,8 @@ const Syntax *syntax_parse_expression(Context *context, Text source, Span span) 
     return parse(context, source, span, (Span){0}, NULL, true).first;
 }
 
-const Syntax *syntax_parse_statement(Context *context, Text source, Span span) {
-    return parse(context, source, span, (Span){0}, NULL, false).first;
-}
-
-const Syntax *syntax_parse_elsewhere(Context *context, Text source, Span span, Span site,
-                                     bool is_expression) {
+const Syntax *syntax_parse_part(Context *context, Text source, Span span, Span site,
+                                bool is_expression) {
     return parse(context, source, span, site, NULL, is_expression).first;
 }
 

@@ -199,13 +199,11 @@ const Syntax *syntax_parse_function(Context *context, Text source, Span span, Co
 // follow `source`, here as above.
 const Syntax *syntax_parse_expression(Context *context, Text source, Span span);
 
-// The same for one statement. A compound one starts at the beginning of its line.
-const Syntax *syntax_parse_statement(Context *context, Text source, Span span);
-
-// Either of those, for text that is not in the file that messages are about, such as an option or
-// another module. Every node has the span `site`; the places of errors mean nothing.
-const Syntax *syntax_parse_elsewhere(Context *context, Text source, Span span, Span site,
-                                     bool is_expression);
+// Parses one expression or one statement; a compound one starts at the beginning of its line. For
+// text that is not in the file that messages are about, such as an option or another module, `site`
+// is not empty: it is then the span of every node, and the places of errors mean nothing.
+const Syntax *syntax_parse_part(Context *context, Text source, Span span, Span site,
+                                bool is_expression);
 
 // How Python spells it.
 const char *operator_spelling(Operator operation);

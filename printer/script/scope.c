@@ -87,7 +87,26 @@ static const Var *variable_made(Printer *printer, const Stmt *stmt) {
     return stmt->kind == STMT_WITH ? stmt->with.var : NULL;
 }
 
+static void print_unknown_loop(Printer *printer, const Stmt *stmt, bool hoisted) {
+    begin_statement(printer, span_head(stmt->span));
+    ScriptFrame frame;
+    frame_open(printer, &frame, true);
+    PUT(printer, "for ");
+    for (size_t i = 0; i < stmt->with.counters.count; i++) {
+        write_string(printer->out, i > 0 ? ", " : "");
+        write_text(printer->out, bind_var(printer, &frame, stmt->with.counters.items[i])->spelling);
+    }
+    PUT(printer, " in ");
+    print_value(printer, stmt->with.call);
+    PUT(printer, ":");
+    finish_suite(printer, stmt->span, stmt->with.body, hoisted ? NULL : &stmt->with.body);
+}
+
 void print_scope(Printer *printer, const Stmt *stmt, bool alone, bool hoisted) {
+    if (stmt->kind == STMT_WITH && stmt->with.counters.count > 0) {
+        print_unknown_loop(printer, stmt, hoisted);
+        return;
+    }
     if (stmt->kind == STMT_ATTR && has(printer, FEATURE_TENSORS) &&
         print_attribute_as_next(printer, stmt))
         return;

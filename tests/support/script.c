@@ -22,7 +22,7 @@ static Kernel read_first_kernel(const char *text) {
     cr_assert_not_null(document, "%s%s", test_messages(), text);
     const Definition *definition = first_kernel(document->definitions);
     cr_assert_not_null(definition, "there is no kernel in\n%s", text);
-    const Kernel kernel = parse_kernel(context, document, definition, (DefineList){0});
+    const Kernel kernel = parse_kernel(context, document, definition, (Surroundings){0});
     cr_assert_not_null(kernel.function, "%s%s", test_messages(), text);
     return kernel;
 }
@@ -59,7 +59,7 @@ const char *test_reprint(const char *text) {
 static void read_kernels(Context *context, const Document *document, DefinitionList definitions) {
     for (size_t i = 0; i < definitions.count; i++) {
         if (definitions.items[i].kind == DEFINITION_KERNEL)
-            parse_kernel(context, document, &definitions.items[i], (DefineList){0});
+            parse_kernel(context, document, &definitions.items[i], (Surroundings){0});
         read_kernels(context, document, definitions.items[i].members);
     }
 }

@@ -32,7 +32,8 @@ static const char *outcome_of(const Example *example) {
     diagnostics_free(context->diagnostics);
     const Document *document =
         document_index(context, text_of(with_kernel(example->source)), DIALECT_DETECT);
-    const Kernel kernel = parse_kernel(context, document, document->definitions.items, list);
+    const Kernel kernel = parse_kernel(context, document, document->definitions.items,
+                                       (Surroundings){.defines = list});
     if (!kernel.function)
         return test_messages();
     const Define *unused = defines_first_unused(list);
@@ -127,6 +128,11 @@ Test(lists, are_refused_if_python_may_change_them) {
         "def g(): return S",
         "g = lambda: S",
         "class C: shape = S",
+        "def g(a, b): b.pop()\ng(1, S)",
+        "def g(a, b): a.pop()\ng(b=1, a=S)",
+        "def g(a, b): b.pop()\ng(*x, S)",
+        "def g(*a): pass\ng(S)",
+        "def g():\n  global B\n  B = S",
         "import numpy as np; np.random.shuffle(S)",
     };
     for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
@@ -142,9 +148,17 @@ Test(lists, are_refused_if_python_may_change_them) {
 
 Test(lists, are_used_if_it_only_reads_them) {
     static const char *const READS[] = {
-        "B = S",         "f(S[0], *S)",      "B = S + [1]; B.pop()", "print(len(S))",
-        "f(tuple(S))",   "for s in S: f(s)", "def g(S): S.pop()",    "B = T.Buffer(S)",
-        "f(S=1, x=y.S)", "f(S.index(2))",
+        "B = S",
+        "f(S[0], *S)",
+        "B = S + [1]; B.pop()",
+        "print(len(S))",
+        "f(tuple(S))",
+        "for s in S: f(s)",
+        "def g(S): S.pop()",
+        "B = T.Buffer(S)",
+        "f(S=1, x=y.S)",
+        "f(S.index(2))",
+        "def g(a, b): b.pop()\ng(S, x); g(b=x, a=S)",
     };
     for (size_t i = 0; i < COUNT_OF(READS); i++)
         expect_outcomes(EXAMPLES(
@@ -208,17 +222,18 @@ Test(factories, take_parameters_from_defines_and_defaults) {
 
 Test(factories, list_all_that_is_missing_at_once) {
     expect_outcomes(EXAMPLES(
-        EXAMPLE(FACTORY "  n = rows * tile\n  KERNEL",
-                "error: 'f' needs values that only running Python would give; add -D rows=VALUE "
-                "-D columns=VALUE\n"),
+        EXAMPLE(
+            FACTORY "  n = rows * tile\n  KERNEL",
+            "error: values would come from running Python, and irc runs none; give -D rows=VALUE "
+            "-D columns=VALUE\n"),
         EXAMPLE("def g(a, b, c, d, unused):\n  n = d\n  if a: n = b\n  elif c: raise E\n  KERNEL",
-                "add -D a=VALUE -D b=VALUE -D c=VALUE -D d=VALUE\n"),
+                "give -D a=VALUE -D b=VALUE -D c=VALUE -D d=VALUE\n"),
         EXAMPLE("def g(a, b, c, target):\n  def h(x): return [b for _ in x if target.kind] or c.x\n"
                 "  n = h(a + 1)\n  KERNEL",
-                "add -D a=VALUE -D target=VALUE -D b=VALUE -D c.x=VALUE\n"),
+                "give -D a=VALUE -D target=VALUE -D b=VALUE -D c.x=VALUE\n"),
         EXAMPLE("def g(a, b):\n  @T.prim_func\n  def f():\n    if a:\n      x = T.meta_var(1)\n"
                 "    else:\n      x = T.meta_var(b)\n    T.evaluate(x)",
-                "add -D a=VALUE -D b=VALUE\n")));
+                "give -D a=VALUE -D b=VALUE\n")));
 }
 
 #define JIT                                                                                        \
@@ -229,7 +244,7 @@ Test(jit, settles_its_constants) {
     expect_outcomes(EXAMPLES(GIVEN(JIT, "def f(A: T.Buffer((8,), \"int32\"), B: T.handle):", "N=8"),
                              GIVEN(JIT, "6", "N=8", "K=5", "B=None"),
                              GIVEN(JIT, "expected None from -D", "N=8", "B=1"),
-                             EXAMPLE(JIT, "add -D N=VALUE\n")));
+                             EXAMPLE(JIT, "give -D N=VALUE\n")));
 }
 
 Test(sizes, become_constants) {

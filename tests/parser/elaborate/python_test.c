@@ -94,6 +94,12 @@ Test(the_file, is_never_run) {
                          {"put(A)", "needs the argument 'index'"}, {"forever()", "limit"}));
 }
 
+Test(forks, have_their_loops_carried) {
+    expect_printed(KERNEL, CASES({"for k in T.staged(4, depth=2):\n    A[k] = 0", NULL},
+                                 {"for i, j in T.tiles(4, 4):\n    F[i, j] = F[j, i]", NULL}));
+    expect_refused(KERNEL, CASES({"for k in T.seriall(4):\n    A[k] = 0", "did you mean"}));
+}
+
 Test(targets, take_a_star) {
     expect_printed(
         KERNEL, CASES({"i, *rest = T.meta_var((n, 1, m))\nF[*rest] = F[i, i]", "F[1, m] = F[n, n]"},
