@@ -9,6 +9,9 @@
 #include "analysis/check/overlap.h"
 #include "analysis/check/symbolic.h"
 
+// In steps, of which some twenty million take a second.
+enum { FIRST_EFFORT = 1 << 14, SECOND_EFFORT = 1 << 18, SHARED_EFFORT = 1 << 23 };
+
 typedef struct {
     Findings findings;
     PointerMap overflows; // a set of the expressions that were reported
@@ -102,18 +105,41 @@ static bool report_witness(WitnessSearch *search, void *state) {
     return true;
 }
 
+static void record(AccessSite *site, ClaimOutcome outcome) {
+    if (!site)
+        return;
+    site->is_searched |= outcome == OUTCOME_SEARCHED;
+    site->is_skipped |= outcome == OUTCOME_SKIPPED;
+    site->is_faulty |= outcome == OUTCOME_FAULTY;
+}
+
+typedef struct {
+    const Claim *claim;
+    ClaimOutcome outcome;
+} OpenClaim;
+
+// Every claim gets a first search, however hard the others are. Those that it leaves open share a
+// fixed number of steps for a second one.
 static void search_claims(WitnessSearch *search, const Claims *claims, Reporter *reporter) {
+    VECTOR(OpenClaim) open = {0};
+    search->effort = FIRST_EFFORT;
     for (size_t i = 0; i < claims->claims.count; i++) {
         const Claim *claim = &claims->claims.items[i];
-        AccessSite *site = claim->site;
-        if (claim->kind == CLAIM_OVERLAP || (site && site->is_faulty))
+        if (claim->kind == CLAIM_OVERLAP || (claim->site && claim->site->is_faulty))
             continue;
         const ClaimOutcome outcome = search_claim(search, claim, report_witness, reporter);
-        if (site) {
-            site->is_searched |= outcome == OUTCOME_SEARCHED;
-            site->is_skipped |= outcome == OUTCOME_SKIPPED;
-            site->is_faulty |= outcome == OUTCOME_FAULTY;
-        }
+        if (search->has_run_out)
+            VECTOR_PUSH(&search->context->arena, &open, (OpenClaim){claim, outcome});
+        else
+            record(claim->site, outcome);
+    }
+    search->effort = SECOND_EFFORT;
+    const int64_t end = search->evaluator.steps + SHARED_EFFORT;
+    for (size_t i = 0; i < open.count; i++) {
+        OpenClaim *item = &open.items[i];
+        if (search->evaluator.steps < end && !(item->claim->site && item->claim->site->is_faulty))
+            item->outcome = search_claim(search, item->claim, report_witness, reporter);
+        record(item->claim->site, item->outcome);
     }
 }
 

@@ -13,8 +13,8 @@
 #include "ir/support/checked.h"
 
 enum {
-    EFFORT = 1 << 17,    // the steps that one claim may take, in each direction
     PROOF_STEPS = 8,     // what a proof counts as, for each step of the slice
+    PREMISE_STEPS = 32,  // what slicing counts as, for each premise of the path
     FEW_VALUES = 8,      // are tried one by one
     MOST_CHOICES = 1024, // symbols and conditions; each takes stack
     FIRST_SIZE = 5,      // small and odd shows a missing guard, and is still no special case
@@ -358,22 +358,28 @@ ClaimOutcome search_claim(WitnessSearch *search, const Claim *claim, WitnessHand
     search->claim = claim;
     search->handler = handler;
     search->state = state;
-    if (claim->path && claim->path->length > MOST_CHOICES)
+    const int64_t length = claim->path ? (int64_t)claim->path->length : 0;
+    search->has_run_out = length * PREMISE_STEPS > search->effort;
+    if (search->has_run_out)
         return OUTCOME_SKIPPED;
+    search->evaluator.steps += length * PREMISE_STEPS;
     slice_claim(&search->slice, claim);
+    if (search->slice.steps.count > MOST_CHOICES)
+        return OUTCOME_SKIPPED;
     if (!may_break(search))
         return OUTCOME_PROVED;
-    if (search->slice.steps.count > MOST_CHOICES || !is_kernels(search))
+    if (!is_kernels(search))
         return OUTCOME_SKIPPED;
 
     search->is_blind = search->is_partial = false;
-    for (int direction = 0; direction < 2; direction++) {
+    search->has_run_out = true;
+    for (int direction = 0; direction < 2 && search->has_run_out; direction++) {
         search->is_backward = direction == 1;
-        search->evaluator.deadline = search->evaluator.steps + EFFORT;
-        if (solve(search, (Position){0, PHASE_CORE}))
+        search->evaluator.deadline = search->evaluator.steps + search->effort;
+        const bool found = solve(search, (Position){0, PHASE_CORE});
+        search->has_run_out = !found && search->evaluator.steps >= search->evaluator.deadline;
+        if (found)
             return OUTCOME_FAULTY;
-        if (search->evaluator.steps < search->evaluator.deadline)
-            break;
     }
     return search->is_blind     ? OUTCOME_SKIPPED
            : search->is_partial ? OUTCOME_SEARCHED

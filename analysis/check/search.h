@@ -17,6 +17,9 @@ struct WitnessSearch {
     Slice slice;
     Evaluator evaluator;
 
+    int64_t effort;   // the steps that a claim may take, in each direction
+    bool has_run_out; // more effort might settle the last claim
+
     const Claim *claim;
     WitnessHandler *handler;
     void *state;

@@ -173,10 +173,26 @@ static void list_callers_numbers(Slice *slice, const Claim *claim) {
     }
 }
 
+// An assertion on data that the claim has nothing to do with holds. A packed function has hundreds.
+static bool is_idle_promise(Slice *slice, const Premise *premise) {
+    if (!premise->is_promise)
+        return false;
+    begin_finding(slice);
+    find_symbols(slice, premise->condition, THROUGH_NAMES);
+    bool has_other_data = false;
+    for (size_t i = 0; i < slice->found.count; i++) {
+        const SymbolicVar *symbol = slice->found.items[i];
+        has_other_data |=
+            !is_core(slice, symbol) && (is_unknown(symbol) || symbol->kind == SYMBOL_INPUT);
+    }
+    return has_other_data;
+}
+
 static void list_path(Slice *slice, const Premise *path) {
     slice->path.count = 0;
     for (; path; path = path->before)
-        VECTOR_PUSH(slice->arena, &slice->path, path);
+        if (!is_idle_promise(slice, path))
+            VECTOR_PUSH(slice->arena, &slice->path, path);
     for (size_t i = slice->path.count; i-- > 0;) {
         const Premise *premise = slice->path.items[i];
         const bool is_all_core =

@@ -330,6 +330,14 @@ Test(check, goes_on_past_assertions_on_what_it_cannot_know) {
         "i = 5, but axis 0 of A has extent 5");
 }
 
+Test(check, goes_on_past_thousands_of_assertions) {
+    Writer body = {0};
+    for (int i = 0; i < 2000; i++)
+        write_format(&body, "assert B[%d] != %d, \"\"\n", i % 100, i);
+    write_string(&body, "for i in range(101):\n A[i] = 0");
+    assert_text(check(VECTORS, test_take(&body)), "i = 100, but axis 0 of A has extent 100\n");
+}
+
 Test(check, follows_an_index_through_floating_point) {
     assert_contains(
         check(VECTORS ", F: T.Buffer((1,), \"float32\")", "A[T.Cast(\"int32\", F[0]) % 128] = 0"),
