@@ -48,7 +48,8 @@ static bool account_for_unread(Queue *queue, Job *job) {
     bool is_healthy = true;
     for (size_t i = 0; i < document->unread.count; i++) {
         queue->unread[document->unread.items[i].kind]++;
-        is_healthy &= document->unread.items[i].kind != UNREAD_PREFIXED;
+        is_healthy &= document->unread.items[i].kind != UNREAD_PREFIXED &&
+                      document->unread.items[i].kind != UNREAD_SKIPPED;
     }
     if (queue->is_brief && is_healthy)
         return true;

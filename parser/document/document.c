@@ -17,6 +17,8 @@ static const char *why_unread(Arena *arena, const Unread *unread) {
                             "from tvm.script, or give --dialect if T is TVM's",
                             TEXT_ARGS(unread->detail))
             .bytes;
+    case UNREAD_SKIPPED:
+        return "lines of the kernel are left out here; print it whole, with num_context_lines=-1";
     case UNREAD_PREFIXED:
     case UNREAD_KIND_COUNT:
         break;

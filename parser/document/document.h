@@ -77,6 +77,7 @@ typedef enum {
     UNREAD_TILELANG, // its Python source, which is another language
     UNREAD_FOREIGN,  // `detail` is the import that gave the decorator
     UNREAD_PREFIXED, // `detail` is what stands before its `def`
+    UNREAD_SKIPPED,  // TVM has printed only the lines round a place
     UNREAD_KIND_COUNT
 } UnreadKind;
 

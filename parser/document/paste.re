@@ -285,10 +285,32 @@ static bool is_statements(Text text) {
     return margin < SIZE_MAX && mentions(text, "T");
 }
 
+// With no decorator to go by, a prefix is what stands before the first statement.
+static Text without_first_prefix(Arena *arena, Origin *origin, Text text) {
+    enum { LONGEST_PREFIX = 80 };
+    Text rest = text;
+    const Text line = take_line(&rest);
+    for (size_t i = 1; i < line.length && i < LONGEST_PREFIX; i++) {
+        const Text prefix = {line.bytes, i};
+        if (line.bytes[i - 1] == ' ' && trimmed(prefix).length > 0 && line.bytes[i] != ' ' &&
+            looks_like_statement(text_after(line, i)))
+            return prefix_length(rest, prefix) > 0
+                       ? without_prefixes(arena, origin, text, &prefix, 1)
+                       : text;
+    }
+    return text;
+}
+
 Text with_function(Arena *arena, Origin *origin, Text text) {
-    const Text body = text_after(text, mark_length(text));
-    if (origin->added_lines > 0 || !is_statements(body))
+    if (origin->added_lines > 0 || origin->prefixes.count > 0)
         return text;
+    Origin changed = *origin;
+    Text body = text_after(text, mark_length(text));
+    if (!is_statements(body))
+        body = without_first_prefix(arena, &changed, body);
+    if (!is_statements(body))
+        return text;
+    *origin = changed;
     const Text head = find_text(body, "T.sblock") ? TEXT("@T.prim_func(s_tir=True)\ndef main():\n")
                                                   : TEXT("@T.prim_func\ndef main():\n");
     Copy copy = copy_with_room(arena, head.length + 2 * body.length);

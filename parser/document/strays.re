@@ -152,6 +152,9 @@ static void cut_line(Indexer *indexer, uint32_t offset, const Stray *stray) {
 bool seek_stray_definition(Indexer *indexer) {
     const Text source = indexer->document->source;
     const Line line = indexer->line;
+    const Text code = text_in(source, line.code);
+    if (find_text(code, "(... ") && find_text(code, " skipped ...)") && !memchr(code.bytes, '"', code.length))
+        note_unread(indexer, UNREAD_SKIPPED, line.code, (Text){0});
     Words words = {0};
     Token before = {0};
     for (Stray stray = {.next = line.code.start + 1}; next_stray(source, line.end, &stray);) {

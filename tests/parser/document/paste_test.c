@@ -89,6 +89,7 @@ Test(paste, what_is_not_read_is_reported) {
         {"@T.prim_func\ndef a():\n  with T.Kernel(1) as b: pass\n", "3:3: error: this is tilelang"},
         {"@tvm.script.tir\ndef a(): pass\n", "1:1: error: this is the script of TVM 0.7"},
         {"| @T.prim_func |\n| def a():     |\n|     pass     |\n", "<stdin>:1:"},
+        {KERNEL("a") "(... 3 lines skipped ...)\n", "4:1: error: lines of the kernel are left out"},
         {"text = '''\n" KERNEL("a") "'''\n", "2:1: error: this kernel is inside a string"},
         {"{\"ir\": \"@T.prim_func\\ndef a():\\n  pass\"}", "error: this kernel is inside a string"},
     };
@@ -106,6 +107,7 @@ Test(paste, a_statement_is_the_body_of_a_function) {
         run("irc fmt", "for i in range(4):\n    A = T.Buffer((4,))\n    A[i] = 1\n").out,
         "def main():\n    for i in range(4):\n        A = T.Buffer((4,)");
     assert_contains(run("irc parse", "for i in T.serial(4):\n    A[i] = 1\n").err, "<stdin>:2:5: ");
+    assert_contains(run("irc parse", " 9 for i in T.serial(4):\n10     A[i] = 1\n").err, ":2:8: ");
     assert_contains(run("irc parse", "x = 1\n").err, "there is no kernel");
 }
 
