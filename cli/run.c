@@ -2,11 +2,10 @@
 // verdict follow.
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/files.h"
 #include "cli/messages.h"
 #include "cli/session.h"
 #include "ir/support/lines.h"
@@ -27,18 +26,18 @@ static void make_folders(Arena *arena, const char *path) {
     }
 }
 
+// An older file of that name, which may be one of the inputs, stays until the new one is whole.
 static void save_result(Context *context, const char *folder, Text name, Array *array) {
-    char *bytes = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&bytes, &size);
-    if (!stream || !npy_write(stream, array) || fclose(stream) != 0)
-        out_of_memory();
     const char *path = arena_format(&context->arena, "%s/%.*s.npy", folder, TEXT_ARGS(name)).bytes;
-    const int error =
-        memchr(name.bytes, '/', name.length) ? EINVAL : replace_file(path, (Text){bytes, size});
-    free(bytes);
-    if (error)
-        report_error(context, (Span){0}, "cannot write '%s': %s", path, strerror(error));
+    const char *draft = arena_format(&context->arena, "%s.%ld", path, (long)getpid()).bytes;
+    errno = EINVAL;
+    FILE *file = memchr(name.bytes, '/', name.length) ? NULL : fopen(draft, "wbx");
+    const bool written = file && npy_write(file, array);
+    if (file && fclose(file) == 0 && written && rename(draft, path) == 0)
+        return;
+    report_error(context, (Span){0}, "cannot write '%s': %s", path, strerror(errno));
+    if (file)
+        (void)remove(draft);
 }
 
 static void show_array(Session *session, Text name, Array *array) {

@@ -467,13 +467,23 @@ static void fill_loaded(const void *state, Array *array, size_t first, size_t co
         array_put_bits(array, i, array_bits(loading->stored, storage_index(loading->storage, i)));
 }
 
+static bool is_all_ready(const Array *array) {
+    const size_t size = array->count * element_bytes(array->dtype);
+    for (size_t page = 0; array->ready && page * ARRAY_PAGE_BYTES < size; page++)
+        if (!array->ready[page])
+            return false;
+    return true;
+}
+
 Array *inputs_load(Arena *arena, const RunInputs *inputs, size_t port, Array *stored) {
     const PortStorage *storage = &inputs->items[port].storage;
     int64_t shape[LIMIT_RANK + 1];
     const size_t rank = storage_shape(storage, shape);
     const Loading loading = {storage, stored};
-    Array *array = array_new_lazy(stored->dtype, shape, rank, fill_loaded,
-                                  arena_copy(arena, &loading, sizeof loading));
+    Array *array = storage->is_compact && is_all_ready(stored)
+                       ? array_borrow(stored->dtype, shape, rank, stored->bytes)
+                       : array_new_lazy(stored->dtype, shape, rank, fill_loaded,
+                                        arena_copy(arena, &loading, sizeof loading));
     if (!array)
         out_of_memory();
     return array;

@@ -59,7 +59,7 @@ Run inputs_run(Context *context, const RunInputs *inputs, RunRequest request);
 // after an error.
 Array *inputs_store(Context *context, const RunInputs *inputs, const Given *given, size_t *port);
 
-// The other way: a new, lazy array in the parameter's own shape, which reads from `stored`.
+// The other way: a new array in the parameter's own shape, which reads from `stored`.
 Array *inputs_load(Arena *arena, const RunInputs *inputs, size_t port, Array *stored);
 
 #endif
