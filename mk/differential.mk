@@ -16,3 +16,9 @@ differential: $(BUILD)/irc | $(TVM_PYTHON) ## compare the reader with TVM's; tak
 $(TVM_VENV)/bin/python:
 	$(PYTHON) -m venv '$(TVM_VENV)'
 	'$(TVM_VENV)/bin/pip' install --quiet apache-tvm==0.27.0.post1 pytest || { rm '$@'; exit 1; }
+
+.PHONY: differential-python
+
+differential-python: $(BUILD)/irc ## compare Python's operators with CPython's; takes COUNT and SEED
+	@$(PYTHON) -B tests/differential/operators.py $(BUILD)/irc \
+	    $(if $(COUNT),--count $(COUNT)) $(if $(SEED),--seed $(SEED))

@@ -1,11 +1,12 @@
 // Python's own functions, those of math, functools and operator, and the methods of its values, as
-// far as kernels and the code round them use these at compile time. All of them are pure.
+// far as kernels and the code round them use these at compile time.
 #include "parser/builtins/python.h"
 
 #include <math.h>
 
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/closures.h"
+#include "parser/elaborate/frames.h"
 #include "parser/elaborate/given.h"
 #include "parser/elaborate/objects.h"
 
@@ -504,6 +505,11 @@ static Value run_bit_length(Elaborator *elaborator, const Arguments *arguments) 
     return value_of_integer(size ? 64 - __builtin_clzll(size) : 0);
 }
 
+static Value run_enter(Elaborator *elaborator, const Arguments *arguments) {
+    return (arguments->variant ? frames_enter : frames_exit)(elaborator,
+                                                             arguments->call->receiver.opening);
+}
+
 Value call_python_method(Elaborator *elaborator, const Call *call) {
     static const struct {
         ValueKind receiver;
@@ -514,6 +520,8 @@ Value call_python_method(Elaborator *elaborator, const Call *call) {
         {VALUE_DICT, {"keys", "", run_view, VIEW_KEYS}},
         {VALUE_DICT, {"values", "", run_view, VIEW_VALUES}},
         {VALUE_INTEGER, {"bit_length", "", run_bit_length, 0}},
+        {VALUE_OPENING, {"__enter__", "", run_enter, true}},
+        {VALUE_OPENING, {"__exit__", "type, value, traceback", run_enter, false}},
         {VALUE_STRING, {"endswith", "suffix", run_affix, true}},
         {VALUE_STRING, {"join", "iterable", run_join, 0}},
         {VALUE_STRING, {"startswith", "prefix", run_affix, false}},

@@ -178,7 +178,22 @@ static Value run_iter_var(Elaborator *elaborator, const Arguments *arguments) {
                                    expr_list_copy(elaborator->context, parts, COUNT_OF(parts))));
 }
 
+// T.If, T.Then and T.Else are how plain Python writes a branch of the kernel.
+static Value run_if(Elaborator *elaborator, const Arguments *arguments) {
+    const Expr *condition = value_to_condition(elaborator, arguments->values[0]);
+    return value_of_header(elaborator, (Stmt){STMT_IF, .branch.condition = condition},
+                           value_of_kind(VALUE_NONE));
+}
+
+static Value run_branch(Elaborator *elaborator, const Arguments *arguments) {
+    return value_of_opening(
+        elaborator, (Opening){(FrameKind)arguments->variant, .target = value_of_kind(VALUE_NONE)});
+}
+
 static const Builtin ROWS[] = {
+    {"Else", "", run_branch, FRAME_ELSE},
+    {"If", "condition", run_if, 0},
+    {"Then", "", run_branch, FRAME_THEN},
     {"allocate_const", "data, dtype, extents, annotations=", run_obsolete, GIVES_POINTER},
     {"attr", "node_or_dict, attr_key=, value=", run_attr, 0},
     {"env_thread", "thread_tag, dtype=", run_env_thread, 0},

@@ -74,6 +74,7 @@ static Frame *push_frame(Elaborator *elaborator, FrameKind kind) {
     Frame *frame = ARENA_ARRAY(elaborator->arena, Frame, 1);
     frame->outer = outer;
     frame->kind = kind;
+    frame->entered = NULL;
     frame->header.span = elaborator->statement;
     frame->body = (StmtVector){0};
     frame->block = outer ? outer->block : NULL;
@@ -87,8 +88,8 @@ static Frame *push_frame(Elaborator *elaborator, FrameKind kind) {
 void frames_open(Elaborator *elaborator, const Opening *opening) {
     if (!require_body(elaborator))
         return;
-    if (opening->kind == FRAME_INIT)
-        push_frame(elaborator, FRAME_INIT);
+    if (opening->kind != FRAME_STATEMENT)
+        push_frame(elaborator, opening->kind);
     for (size_t i = 0; i < opening->count && !elaborator->abandoned; i++) {
         Frame *frame = push_frame(elaborator, FRAME_STATEMENT);
         frame->header = opening->headers[i];
@@ -115,17 +116,40 @@ static void finish_statement(Elaborator *elaborator, Frame *frame, StmtList body
     case STMT_ATTR:
         stmt->attr.body = body;
         break;
+    case STMT_WITH:
+        stmt->with.body = body;
+        break;
     case STMT_BLOCK:
         stmt->block = block_finish(elaborator, frame->block, body);
         break;
-    default:
-        stmt->with.body = body;
+    case STMT_IF: // T.Then and T.Else have given it its bodies
+    case STMT_EVALUATE:
+    case STMT_RETURN:
+    case STMT_STORE:
+    case STMT_BIND:
+    case STMT_BUFFER:
+    case STMT_ASSERT:
+    case STMT_SCOPE_IDS:
+    case STMT_KIND_COUNT:
         break;
     }
     const uint32_t body_end = body.items[body.count - 1]->span.end;
     if (body_end > stmt->span.end)
         stmt->span.end = body_end;
-    append(elaborator, stmt);
+    if (stmt->kind != STMT_IF || stmt->branch.then_body.count > 0)
+        append(elaborator, stmt);
+    else
+        refuse(elaborator, stmt->span, "T.If needs a T.Then within it");
+}
+
+static void finish_branch(Elaborator *elaborator, const Frame *branch, StmtList body) {
+    Frame *outer = elaborator->frame;
+    StmtList *own = branch->kind == FRAME_THEN ? &outer->header.branch.then_body
+                                               : &outer->header.branch.else_body;
+    if (outer->kind == FRAME_STATEMENT && outer->header.kind == STMT_IF && own->count == 0)
+        *own = body;
+    else
+        refuse(elaborator, branch->header.span, "a T.If takes one T.Then and one T.Else, directly");
 }
 
 static StmtList pop_frame(Elaborator *elaborator) {
@@ -139,17 +163,52 @@ static StmtList pop_frame(Elaborator *elaborator) {
     return body;
 }
 
-void frames_close(Elaborator *elaborator, const Frame *outer) {
-    while (elaborator->frame != outer) {
-        Frame *frame = elaborator->frame;
-        const StmtList body = pop_frame(elaborator);
-        if (frame->kind == FRAME_STATEMENT) {
-            finish_statement(elaborator, frame, body);
-        } else if (frame->block) {
+static void close_frame(Elaborator *elaborator) {
+    Frame *frame = elaborator->frame;
+    if (frame->kind == FRAME_STATEMENT && frame->header.kind == STMT_IF && frame->body.count > 0)
+        refuse(elaborator, frame->body.items[0]->span,
+               "within T.If, this needs a T.Then or a T.Else");
+    const StmtList body = pop_frame(elaborator);
+    switch (frame->kind) {
+    case FRAME_STATEMENT:
+        finish_statement(elaborator, frame, body);
+        break;
+    case FRAME_THEN:
+    case FRAME_ELSE:
+        finish_branch(elaborator, frame, body);
+        break;
+    case FRAME_INIT:
+        if (frame->block) {
             frame->block->fields.init = body;
             frame->block->fields.init_span = frame->header.span;
         }
+        break;
+    case FRAME_BARE:
+        break;
     }
+}
+
+void frames_close(Elaborator *elaborator, const Frame *outer) {
+    while (outer && elaborator->frame->depth > outer->depth)
+        close_frame(elaborator);
+}
+
+Value frames_enter(Elaborator *elaborator, const Opening *opening) {
+    const Frame *outer = elaborator->frame;
+    frames_open(elaborator, opening);
+    if (elaborator->frame == outer || elaborator->abandoned)
+        return outer ? opening->target : value_of_kind(VALUE_INVALID);
+    elaborator->frame->entered = opening;
+    return opening->target;
+}
+
+Value frames_exit(Elaborator *elaborator, const Opening *opening) {
+    if (!elaborator->frame || elaborator->frame->entered != opening)
+        return refuse(elaborator, elaborator->context->span,
+                      "this is not the scope that was entered last");
+    for (size_t count = opening->count + (opening->kind != FRAME_STATEMENT); count > 0; count--)
+        close_frame(elaborator);
+    return value_of_kind(VALUE_NONE);
 }
 
 Frame *frame_open_bare(Elaborator *elaborator) {

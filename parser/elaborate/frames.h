@@ -16,6 +16,8 @@ typedef struct {
 typedef enum {
     FRAME_STATEMENT, // the body of `header`
     FRAME_INIT,      // T.init
+    FRAME_THEN,      // T.Then, within a T.If
+    FRAME_ELSE,      // T.Else
     FRAME_BARE,      // a body that whoever opened it takes: a branch, or the function's
 } FrameKind;
 
@@ -26,6 +28,7 @@ struct Frame {
     StmtVector body;
     BlockDraft *block; // the innermost block that is open, or NULL
     int depth;
+    const Opening *entered; // if it is the last frame of one that __enter__ opened
 };
 
 // What `for` and `with` enter: nested statements with their bodies left empty, and the value of
@@ -61,6 +64,10 @@ void frames_open(Elaborator *elaborator, const Opening *opening);
 
 // Closes frames until `outer` is the innermost.
 void frames_close(Elaborator *elaborator, const Frame *outer);
+
+// What __enter__ and __exit__ do, with which Python that builds IR nests scopes to any depth.
+Value frames_enter(Elaborator *elaborator, const Opening *opening);
+Value frames_exit(Elaborator *elaborator, const Opening *opening);
 
 // Opens a FRAME_BARE; and closes it, with any scopes left open in it, for its statements.
 Frame *frame_open_bare(Elaborator *elaborator);

@@ -1,6 +1,7 @@
 #include "parser/elaborate/interpret.h"
 
 #include "parser/elaborate/closures.h"
+#include "parser/elaborate/frames.h"
 #include "parser/elaborate/given.h"
 #include "parser/elaborate/names.h"
 #include "parser/elaborate/objects.h"
@@ -186,14 +187,32 @@ static void run_expression(Interpreter *run, const Syntax *value) {
         lose(run);
 }
 
+static Control run_with(Interpreter *run, const Syntax *syntax) {
+    Elaborator *elaborator = run->elaborator;
+    const Frame *outer = elaborator->frame;
+    Value entered = outer ? evaluate(elaborator, syntax->loop.source)
+                          : refuse_without_python(elaborator, syntax->loop.source->span,
+                                                  "'with' outside a kernel");
+    if (entered.kind == VALUE_OPENING) {
+        frames_open(elaborator, entered.opening);
+        entered = entered.opening->target;
+    } else {
+        refuse_value(elaborator, entered, "a block, a loop or a scope");
+        lose(run);
+    }
+    if (syntax->loop.target)
+        assign(run, syntax->loop.target, entered, BINDING_PLAIN);
+    const Control flow = run_block(run, syntax->loop.body);
+    frames_close(elaborator, outer);
+    return flow;
+}
+
 static void run_other(Interpreter *run, const Syntax *syntax) {
     Elaborator *elaborator = run->elaborator;
     if (syntax->kind == SYNTAX_UNSUPPORTED && text_is(syntax->text, "'raise'"))
         refuse(elaborator, syntax->span, "with these values, Python raises an exception here");
     else if (syntax->kind == SYNTAX_UNSUPPORTED)
         refuse_without_python(elaborator, syntax->span, "%.*s", TEXT_ARGS(syntax->text));
-    else if (syntax->kind == SYNTAX_WITH)
-        refuse_without_python(elaborator, syntax->loop.source->span, "'with' outside a kernel");
     if (syntax->kind != SYNTAX_PASS && syntax->kind != SYNTAX_ASSERT)
         lose(run);
 }
@@ -207,6 +226,8 @@ static Control run_statement(Interpreter *run, const Syntax *syntax) {
         return run_while(run, syntax);
     case SYNTAX_FOR:
         return run_for(run, syntax);
+    case SYNTAX_WITH:
+        return run_with(run, syntax);
     case SYNTAX_BREAK:
         return CONTROL_BREAK;
     case SYNTAX_CONTINUE:
@@ -232,7 +253,6 @@ static Control run_statement(Interpreter *run, const Syntax *syntax) {
         break;
     case SYNTAX_ERROR:
     case SYNTAX_UNSUPPORTED:
-    case SYNTAX_WITH:
     case SYNTAX_ASSERT:
     case SYNTAX_PASS:
     case SYNTAX_EXPRESSION_KINDS:

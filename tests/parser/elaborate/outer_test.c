@@ -196,6 +196,26 @@ Test(functions, build_parts_of_a_kernel) {
         "    buffer: T.int32\n    A[0] = buffer * 3\n")));
 }
 
+#define BUILDER(body)                                                                              \
+    "def build(A):\n" body "@T.prim_func\ndef f(A: T.Buffer(4, 'int32')): build(A)"
+
+Test(functions, build_statements) {
+    expect_outcomes(EXAMPLES(
+        EXAMPLE(BUILDER("  with T.serial(4) as i, T.If(A[i] > 0):\n"
+                        "    with T.Then(): T.buffer_store(A, 1, [i])\n"
+                        "    with T.Else(): T.buffer_store(A, 2, [i])\n"),
+                "    for i in range(4):\n        if A[i] > 0:\n            A[i] = 1\n"
+                "        else:\n            A[i] = 2\n"),
+        EXAMPLE(
+            BUILDER("  loop = T.serial(4)\n  k = loop.__enter__()\n  T.buffer_store(A, 1, [k])\n"
+                    "  loop.__exit__(None, None, None)\n  T.buffer_store(A, 2, [0])\n"),
+            "    for k in range(4):\n        A[k] = 1\n    A[0] = 2\n"),
+        EXAMPLE(BUILDER("  T.serial(4).__exit__(None, None, None)\n"), "not the scope"),
+        EXAMPLE(BUILDER("  with T.Then(): pass\n"), "a T.If takes one T.Then"),
+        EXAMPLE(BUILDER("  with T.If(A[0] > 0): T.evaluate(1)\n"), "this needs a T.Then"),
+        EXAMPLE(BUILDER("  with T.If(A[0] > 0): pass\n"), "T.If needs a T.Then")));
+}
+
 #define FACTORY "def make(rows, columns, scale=2):\n  tile = min(columns, 32)\n"
 
 Test(factories, take_parameters_from_defines_and_defaults) {
