@@ -207,19 +207,22 @@ static void migrate_augmented(KernelWalk *walk, const Syntax *statement) {
     declare(walk, target, SORT_VALUE);
 }
 
-// T.ret(x), alone or in T.evaluate, is `return (x)` without the parentheses that it can spare.
+// T.ret(x), alone or in T.evaluate, is `return x`.
 static void migrate_return(KernelWalk *walk, const Syntax *statement) {
     const Syntax *call = statement->value;
     if (calls(walk, call, "evaluate "))
         call = call->call.arguments.first;
-    if (!calls(walk, call, "ret ") || call->call.arguments.count != 1 ||
+    if (!calls(walk, call, "ret ") || !call->call.arguments.first ||
         !gains(walk->migration, FEATURE_LET))
         return;
-    Span value = {call->call.callee->span.end, call->span.end};
-    if (line_start(walk->source, value.end) <= value.start)
-        value = (Span){value.start + 1, value.end - 1};
-    edit_replace(walk->edits, (Span){statement->span.start, value.start}, TEXT("return "));
-    edit_delete(walk->edits, (Span){value.end, statement->span.end});
+    Words words =
+        words_over(walk->source, (Span){call->call.callee->span.end + 1, call->span.end - 1});
+    const Span value = words_skip_to(&words, TOKEN_COMMA);
+    const bool is_one_line = line_start(walk->source, value.end) <= value.start;
+    edit_replace(walk->edits, (Span){statement->span.start, value.start},
+                 is_one_line ? TEXT("return ") : TEXT("return ("));
+    edit_replace(walk->edits, (Span){value.end, statement->span.end},
+                 is_one_line ? TEXT("") : TEXT(")"));
 }
 
 static void migrate_statements(KernelWalk *walk, const Syntax *first);

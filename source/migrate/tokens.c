@@ -30,6 +30,8 @@ static const char WITHOUT_SUCCESSOR[] = "allocate_const let prefetch preflattene
 static const char FUNCTION_ATTRIBUTES[] = "tir.is_entry_func tir.is_global_func tir.is_host_func "
                                           "tir.is_scheduled tir.kernel_launch_params tir.noalias ";
 
+static const char MOVED_TO_S_TIR[] = "Schedule* StmtSRef TensorIntrin schedule tensor_intrin ";
+
 static const char GONE_FROM_TIR[] =
     "Allocate* Block* Call MatchBufferRegion PrimExpr ProducerLoad PyStmt* Schedule* SizeVar "
     "StmtSRef "
@@ -116,6 +118,17 @@ static Span span_of_decorated(Text source, uint32_t decorator) {
     return span;
 }
 
+// The `tir` of tvm.tir, whose schedules now have a module of their own.
+static void migrate_module(Migration *migration, Words *words) {
+    Words ahead = *words;
+    words_take(&ahead);
+    const bool schedules = words_accept(&ahead, TOKEN_DOT) &&
+                           text_is_among(text_of_token(migration, ahead.token), MOVED_TO_S_TIR);
+    edit_replace(&migration->edits, words->token.span, schedules ? TEXT("s_tir") : TEXT("tirx"));
+    if (schedules)
+        *words = ahead;
+}
+
 // `name` and its dot have been taken.
 static void migrate_member(Migration *migration, Words *words, Token before, Text name,
                            bool is_kernel) {
@@ -128,14 +141,26 @@ static void migrate_member(Migration *migration, Words *words, Token before, Tex
     } else if (!gains(migration, FEATURE_TIRX)) {
         return;
     } else if ((text_is(name, "tvm") || text_is(name, "script")) && words_at_text(words, "tir")) {
-        edit_replace(&migration->edits, member.span, TEXT("tirx"));
+        migrate_module(migration, words);
     } else if (text_is(name, "tir") && migration->moved_name.end == 0 &&
                text_is_among(text_of_token(migration, member), GONE_FROM_TIR)) {
         migration->moved_name = member.span;
     }
 }
 
+// TVM prints this comment, and people copy it with the kernel.
+static void migrate_root_comment(Migration *migration, Span kernel) {
+    static const char OPENING[] = "# with T.";
+    const char *found = find_text(text_in(migration->source, kernel), "# with T.block(\"root\"):");
+    if (found)
+        edit_insert(&migration->edits,
+                    (uint32_t)(found - migration->source.bytes + (ptrdiff_t)strlen(OPENING)),
+                    TEXT("s"));
+}
+
 void migrate_tokens(Migration *migration, Span span, bool is_kernel) {
+    if (is_kernel && gains(migration, FEATURE_SBLOCK))
+        migrate_root_comment(migration, span);
     Words words = words_over(migration->source, span);
     for (Token before = {0}; !words_at(&words, TOKEN_END);) {
         Token token = words_take(&words);
