@@ -6,13 +6,23 @@
 #include "lower/gpu/kernel.h"
 #include "lower/gpu/linear.h"
 
+// A storage that asynchronous copies write.
+typedef struct {
+    const void *owner;
+    Team team;
+    const Expr *place;
+} AsyncCopy;
+
+typedef VECTOR(AsyncCopy) AsyncCopies;
+
 typedef struct {
     KernelAccesses kernel;
     Region *region;
     const Stmt *stmt;
-    size_t start; // of the statement
-    size_t next;  // position
-    VECTOR(SharedAccess) waits;
+    size_t start;        // of the statement
+    size_t next;         // position
+    AsyncCopies copies;  // that were met
+    AsyncCopies awaited; // all of the kernel's, on the second walk
 } Lister;
 
 const Region *common_region(const Region *a, const Region *b) {
@@ -106,7 +116,7 @@ bool load_is_steady(const KernelAccesses *kernel, const Expr *load) {
 
 static Region *new_region(KernelAccesses *kernel, const Region *outer) {
     Region *region = ARENA_NEW(&kernel->context->arena, Region);
-    *region = (Region){outer, .depth = outer ? outer->depth + 1 : 0};
+    *region = (Region){outer, outer ? outer->depth + 1 : 0, .number = kernel->region_count++};
     return region;
 }
 
@@ -194,9 +204,18 @@ static SharedStorage *storage_owned_by(KernelAccesses *kernel, const void *owner
         storage = ARENA_NEW(arena, SharedStorage);
         storage->team = team;
         pointer_map_put(arena, &kernel->storage_of_owner, owner, storage);
-        VECTOR_PUSH(arena, &kernel->storages, storage);
     }
     return storage;
+}
+
+static void add_access(KernelAccesses *kernel, SharedStorage *storage, SharedAccess fields) {
+    Arena *arena = &kernel->context->arena;
+    fields.storage = storage;
+    fields.number = storage->accesses.count;
+    SharedAccess *access = arena_copy(arena, &fields, sizeof fields);
+    storage->is_written |= access->kind != ACCESS_READ;
+    VECTOR_PUSH(arena, &storage->accesses, access);
+    VECTOR_PUSH(arena, &kernel->accesses, access);
 }
 
 static int64_t element_bits(MemoryUse use) {
@@ -220,10 +239,13 @@ static void note_use(void *state, MemoryUse use) {
     if (use.use == ARGUMENT_ADDRESS || use.use == ARGUMENT_CORNER || !is_shared_by_threads(use))
         return;
     const bool is_store = !use.call && use.use == ARGUMENT_WRITTEN;
-    SharedAccess access = {kind_of(use),   use.place,
-                           use.call,       lister->stmt,
-                           lister->region, lister->start + (is_store ? AT_STORE : AT_LOADS),
-                           team,           .bits = element_bits(use)};
+    SharedAccess access = {kind_of(use),
+                           use.place,
+                           use.call,
+                           lister->stmt,
+                           lister->region,
+                           lister->start + (is_store ? AT_STORE : AT_LOADS),
+                           .bits = element_bits(use)};
     for (const Choice *choice = use.choice; choice; choice = choice->outer) {
         Region *chosen = new_region(kernel, access.region);
         chosen->condition = choice->condition;
@@ -239,10 +261,23 @@ static void note_use(void *state, MemoryUse use) {
            use.call ? fold_integer(kernel->context, 0) : flat_index(kernel, use.place));
     SharedStorage *storage =
         storage_owned_by(kernel, pointer.owner ? pointer.owner : (const void *)use.place, team);
-    storage->is_written |= access.kind != ACCESS_READ;
-    storage->has_async_writes |=
-        access.kind == ACCESS_WRITE && use.call && strstr(use.call->call.op->name, "async");
-    VECTOR_PUSH(&kernel->context->arena, &storage->accesses, access);
+    add_access(kernel, storage, access);
+    if (access.kind != ACCESS_WRITE || !use.call || !strstr(use.call->call.op->name, "async") ||
+        storage->has_async_writes)
+        return;
+    storage->has_async_writes = true;
+    VECTOR_PUSH(
+        &kernel->context->arena, &lister->copies,
+        (AsyncCopy){pointer.owner ? pointer.owner : (const void *)use.place, team, use.place});
+}
+
+static void note_wait(Lister *lister) {
+    for (size_t i = 0; i < lister->awaited.count; i++) {
+        const AsyncCopy copy = lister->awaited.items[i];
+        add_access(&lister->kernel, storage_owned_by(&lister->kernel, copy.owner, copy.team),
+                   (SharedAccess){ACCESS_ARRIVAL, copy.place, .stmt = lister->stmt, lister->region,
+                                  lister->start + AT_STORE});
+    }
 }
 
 static void list_body(Lister *lister, StmtList body);
@@ -290,8 +325,7 @@ static void list_stmt(Lister *lister, const Stmt *stmt) {
         VECTOR_PUSH(arena, &kernel->barriers, (Barrier){lister->region, start});
     if (stmt->kind == STMT_EVALUATE && stmt->value->kind == EXPR_CALL &&
         stmt->value->call.op->waits == WAITS_FOR_COPIES)
-        VECTOR_PUSH(arena, &lister->waits,
-                    (SharedAccess){ACCESS_ARRIVAL, .stmt = stmt, lister->region, start + AT_STORE});
+        note_wait(lister);
     if (stmt->kind == STMT_BIND)
         bind(kernel, stmt->bind.var, (VarSource){lister->region, stmt->bind.value});
     const Bodies bodies = stmt_bodies(stmt);
@@ -315,26 +349,18 @@ static void list_body(Lister *lister, StmtList body) {
         list_stmt(lister, body.items[i]);
 }
 
-static void add_arrivals(Lister *lister, SharedStorage *storage) {
-    for (size_t i = 0; i < lister->waits.count; i++) {
-        SharedAccess arrival = lister->waits.items[i];
-        arrival.place = storage->accesses.items[0].place;
-        VECTOR_PUSH(&lister->kernel.context->arena, &storage->accesses, arrival);
-        SharedAccess *at = &storage->accesses.items[storage->accesses.count - 1];
-        for (; at > storage->accesses.items && at[-1].position > arrival.position; at--)
-            at[0] = at[-1];
-        *at = arrival;
-    }
-}
-
-KernelAccesses list_accesses(Context *context, Facts *facts, const Stmt *kernel) {
-    Lister lister = {
-        .kernel = {context, facts, .divergence = find_divergence(context, facts, kernel)},
-        .next = POSITIONS_OF_STMT};
+static Lister walk(KernelAccesses start, const Stmt *kernel, AsyncCopies awaited) {
+    Lister lister = {start, .next = POSITIONS_OF_STMT, .awaited = awaited};
     lister.region = new_region(&lister.kernel, NULL);
     list_stmt(&lister, kernel);
-    for (size_t i = 0; i < lister.kernel.storages.count; i++)
-        if (lister.kernel.storages.items[i]->has_async_writes)
-            add_arrivals(&lister, lister.kernel.storages.items[i]);
-    return lister.kernel;
+    lister.kernel.position_count = lister.next;
+    return lister;
+}
+
+// A wait may stand before the copies that it waits for, in a loop, so those take a second walk.
+KernelAccesses list_accesses(Context *context, Facts *facts, const Stmt *kernel) {
+    const KernelAccesses start = {context, facts,
+                                  .divergence = find_divergence(context, facts, kernel)};
+    const Lister first = walk(start, kernel, (AsyncCopies){0});
+    return first.copies.count > 0 ? walk(start, kernel, first.copies).kernel : first.kernel;
 }

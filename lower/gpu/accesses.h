@@ -14,7 +14,7 @@ enum { AT_LOADS = 1, BEFORE_STORE, AT_STORE, POSITIONS_OF_STMT };
 typedef struct Region Region;
 struct Region {
     const Region *outer;
-    size_t depth;
+    size_t depth, number;
     const Stmt *owner;
     size_t owner_start; // the position of the owner
     size_t start, end;  // the first position in it, and the one at which it ends
@@ -43,6 +43,8 @@ typedef struct {
     ExprList digits, strides; // the last digit has no stride
 } SplitIndex;
 
+typedef struct SharedStorage SharedStorage;
+
 typedef struct {
     AccessKind kind;
     const Expr *place; // what the text names
@@ -51,21 +53,20 @@ typedef struct {
     const Region *region;
     size_t position;
 
-    Team team;
+    const SharedStorage *storage;
+    size_t number;     // among its accesses
     const Expr *index; // a scalar, in elements from the start of the storage; NULL if it may be any
     int64_t bits;      // of such an element
     SplitIndex split;  // no digits until it is needed
-
-    // The positions of the last barrier before it, and of the first after it, that a thread which
-    // makes the access is sure to pass.
-    size_t barrier_before, barrier_after;
 } SharedAccess;
 
-typedef struct {
+typedef VECTOR(SharedAccess *) AccessVector; // by position
+
+struct SharedStorage {
     Team team;
     bool is_written, has_async_writes;
-    VECTOR(SharedAccess) accesses; // by position
-} SharedStorage;
+    AccessVector accesses;
+};
 
 typedef struct {
     const Region *region;
@@ -82,12 +83,13 @@ typedef struct {
     Context *context;
     Facts *facts; // at the launch
     Divergence divergence;
-    VECTOR(SharedStorage *) storages;
+    AccessVector accesses;
     VECTOR(Barrier) barriers;
     VECTOR(const Region *) launches;
     PointerMap storage_of_owner; // the Buffer or pointer Var that owns a SharedStorage, to that
     PointerMap binders;          // Var to VarSource
-    bool has_jumps;
+    size_t region_count, position_count;
+    bool has_jumps; // a `break` or a `continue`
 } KernelAccesses;
 
 // The kernel has no blocks, and launches each axis once.

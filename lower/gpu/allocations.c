@@ -179,6 +179,12 @@ static void define_value(AllocationFinder *finder, const Var *var, const Expr *v
             (VarOrigin){finder->scope->depth, .diverges = !value || diverges(finder, value)});
 }
 
+// They move, from wherever they are seen.
+static void define_unknown(AllocationFinder *finder, VarList vars) {
+    for (size_t i = 0; i < vars.count; i++)
+        set_origin(finder, vars.items[i], (VarOrigin){SIZE_MAX, .diverges = true});
+}
+
 static Nesting *enter(AllocationFinder *finder, const Stmt *owner) {
     const Nesting *outer = finder->scope;
     Nesting *scope = ARENA_NEW(&finder->context->arena, Nesting);
@@ -305,9 +311,9 @@ static void walk_body(AllocationFinder *finder, StmtList body) {
         stmt_for_each_use(stmt, note_use, finder);
         if (stmt->kind == STMT_BIND)
             define_value(finder, stmt->bind.var, stmt->bind.value);
-        for (size_t j = 0; stmt->kind == STMT_SCOPE_IDS && j < stmt->scope_ids.vars.count; j++)
-            set_origin(finder, stmt->scope_ids.vars.items[j],
-                       (VarOrigin){SIZE_MAX, .diverges = true});
+        if (stmt->kind == STMT_SCOPE_IDS || stmt->kind == STMT_WITH)
+            define_unknown(finder,
+                           stmt->kind == STMT_WITH ? stmt->with.counters : stmt->scope_ids.vars);
         if (stmt->kind == STMT_ATTR) {
             expr_for_each_use(stmt->attr.node, note_use, finder);
             expr_for_each_use(stmt->attr.value, note_use, finder);

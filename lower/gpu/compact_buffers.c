@@ -29,7 +29,8 @@ typedef struct {
 } Compactor;
 
 static bool is_loop(const Stmt *stmt) {
-    return stmt->kind == STMT_FOR || stmt->kind == STMT_LAUNCH || stmt->kind == STMT_WHILE;
+    return stmt->kind == STMT_FOR || stmt->kind == STMT_LAUNCH || stmt->kind == STMT_WHILE ||
+           stmt_is_unknown_loop(stmt);
 }
 
 // `body` is that of a loop, and holds every use.
@@ -40,7 +41,8 @@ static bool can_enter(const MovableBuffer *allocation, const Nesting *body) {
         return false;
     if (!is_global && allocation->common->kernel && (!body->kernel || stmt_binds_thread(loop)))
         return true;
-    if (loop->kind == STMT_FOR && loop->loop.kind == LOOP_VECTORIZED)
+    if (stmt_is_unknown_loop(loop) ||
+        (loop->kind == STMT_FOR && loop->loop.kind == LOOP_VECTORIZED))
         return false;
     return stmt_is_parallel(loop) || (body->extent && expr_is_int(body->extent, 1)) ||
            (!allocation->is_pinned && footprint_stays_in_iteration(&allocation->footprint, body));

@@ -454,7 +454,8 @@ static Solution solve(Prover *prover, size_t exclusion, bool is_symmetric) {
 // A block whose rows are not whole warps has warps that span several rows.
 static bool may_differ_along(const KernelAccesses *kernel, Encounter encounter,
                              const Region *launch) {
-    if (encounter.first->team != TEAM_WARP || var_thread_axis(launch->counter).dimension == 0)
+    if (encounter.first->storage->team != TEAM_WARP ||
+        var_thread_axis(launch->counter).dimension == 0)
         return true;
     for (size_t i = 0; i < kernel->launches.count; i++) {
         const Region *row = kernel->launches.items[i];

@@ -36,6 +36,7 @@ typedef struct {
     Facts *facts;
     Divergence found;
     bool has_grown;
+    bool gives_up; // on following values through the threads' own memory
 } Spread;
 
 // Where the walk is.
@@ -80,7 +81,7 @@ static void spread_from_head(Spread *spread, const Stmt *stmt, Path path) {
         if (!team_contains(scope_team(storage->scope), TEAM_BLOCK) &&
             !set_has(&found->set, storage))
             mark(spread, storage,
-                 path.is_partial || expr_diverges(found, stmt->store.value) ||
+                 spread->gives_up || path.is_partial || expr_diverges(found, stmt->store.value) ||
                      expr_diverges(found, stmt->store.target));
     } else if (stmt->kind == STMT_BIND) {
         mark(spread, stmt->bind.var, expr_diverges(found, stmt->bind.value));
@@ -133,7 +134,8 @@ static void spread_from(Spread *spread, const Stmt *stmt, Path path) {
 
 Divergence find_divergence(Context *context, Facts *facts, const Stmt *kernel) {
     Spread spread = {context, facts, .has_grown = true};
-    while (spread.has_grown) {
+    for (int round = 0; spread.has_grown; round++) {
+        spread.gives_up = round >= MOST_ROUNDS;
         spread.has_grown = false;
         spread_from(&spread, kernel, (Path){0});
     }

@@ -14,6 +14,10 @@ bool stmt_is_parallel(const Stmt *stmt) {
     return stmt->kind == STMT_FOR && stmt->loop.kind == LOOP_PARALLEL;
 }
 
+bool stmt_is_unknown_loop(const Stmt *stmt) {
+    return stmt->kind == STMT_WITH && stmt->with.counters.count > 0;
+}
+
 bool stmt_is_concurrent(const Stmt *stmt) {
     return stmt_binds_thread(stmt) || stmt_is_parallel(stmt);
 }

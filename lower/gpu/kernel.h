@@ -6,10 +6,16 @@
 #include "ir/machine.h"
 #include "ir/rewrite.h"
 
+// An analysis that walks a kernel until it learns no more assumes the worst after this many walks.
+enum { MOST_ROUNDS = 32 };
+
 bool stmt_binds_thread(const Stmt *stmt);
 bool stmt_is_parallel(const Stmt *stmt);
 
-// Either of those.
+// Whether it is `for k in T.name(...)`, of a kind that irc only carries.
+bool stmt_is_unknown_loop(const Stmt *stmt);
+
+// A binding of a thread, or a parallel loop.
 bool stmt_is_concurrent(const Stmt *stmt);
 
 static inline bool thread_axes_equal(ThreadAxis a, ThreadAxis b) {

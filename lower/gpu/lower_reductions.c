@@ -27,7 +27,8 @@ typedef struct {
     Rewriter values; // writes block variables and lets in terms of the counters
     VECTOR(OuterLoop) counters;
     const Stmt *kernel;
-    size_t absorbed; // how many of the loops round it the last block has taken with it
+    LaunchShape grid; // of the kernel; empty until it is needed
+    size_t absorbed;  // how many of the loops round it the last block has taken with it
 } Reductions;
 
 // One block, on its way.
@@ -157,10 +158,10 @@ static void plan_thread(Reductions *pass, ReductionPlan *plan, const OuterLoop *
     Context *context = plan->context;
     const Stmt *stmt = counter->stmt;
     const Expr *extent = thread_count(context, stmt);
-    if (is_in_nest) {
-        const LaunchShape grid = kernel_grid(context, facts_new(context), pass->kernel);
-        extent = fold_cast(context, extent->dtype, grid_find(&grid, counter->axis)->extent);
-    }
+    if (is_in_nest && pass->grid.count == 0)
+        pass->grid = kernel_grid(context, facts_new(context), pass->kernel);
+    if (is_in_nest)
+        extent = fold_cast(context, extent->dtype, grid_find(&pass->grid, counter->axis)->extent);
     const Var *var = counter->var;
     const bool is_plain = stmt->kind == STMT_LAUNCH ||
                           (expr_is_int(stmt->loop.min, 0) && expr_same(stmt->loop.extent, extent));
@@ -404,8 +405,10 @@ static void lower_loop(Reductions *pass, const Stmt *stmt, StmtVector *out) {
     if (!stmt_thread_binding(stmt, &binding))
         binding = (ThreadBinding){binding.axis, stmt->loop.var, .extent = stmt->loop.extent};
     const Stmt *outer = pass->kernel;
-    if (!outer && stmt_binds_thread(stmt))
+    if (!outer && stmt_binds_thread(stmt)) {
         pass->kernel = stmt;
+        pass->grid.count = 0;
+    }
     VECTOR_PUSH(
         &context->arena, &pass->counters,
         (OuterLoop){stmt, binding.var, binding.axis, .runs_once = expr_is_int(binding.extent, 1)});

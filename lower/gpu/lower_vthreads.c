@@ -273,7 +273,9 @@ static StmtList split_body(VthreadSplitter *splitter, StmtList body) {
 static void append_loops(Context *context, const Var *var, const Expr *extent, StmtList body,
                          StmtVector *out) {
     VthreadSplitter splitter = {{context, .expr = use_copy}, var, .extent = extent};
-    for (mark_varying(&splitter, var); splitter.has_grown;) {
+    mark_varying(&splitter, var);
+    for (int round = 0; splitter.has_grown && !splitter.cannot_copy; round++) {
+        splitter.cannot_copy = round == MOST_ROUNDS;
         splitter.has_grown = false;
         find_varying(&splitter, body, false);
     }

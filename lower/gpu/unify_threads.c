@@ -4,7 +4,8 @@
 // an axis ran once, so if it writes memory that those threads share, only the first of them runs
 // it.
 //
-// Shared memory is allocated at the top too, which is the only place where OpenCL allows it.
+// Shared memory is allocated at the top too, which is the only place where OpenCL allows it, and
+// global memory before the launch.
 #include "ir/fold.h"
 #include "lower/gpu/guard.h"
 #include "lower/gpu/kernel.h"
@@ -22,6 +23,8 @@ typedef struct {
     PointerMap inner;   // the variables that are bound inside the kernel
     PointerMap totals;  // the buffers that an allreduce gives its results in
     StmtVector hoisted; // allocations
+    StmtVector *host;   // what precedes the launch
+    bool is_scheduled;
 } Unifier;
 
 static bool is_launch(const Stmt *stmt) {
@@ -127,6 +130,13 @@ static bool belongs_at_top(const Unifier *unifier, const Stmt *stmt) {
            !stmt_mentions(stmt, &unifier->inner);
 }
 
+// A kernel cannot allocate global memory, of which there is one copy for the launch.
+static bool belongs_to_host(const Unifier *unifier, const Stmt *stmt) {
+    const Buffer *buffer = stmt->kind == STMT_BUFFER ? stmt->definition.buffer : NULL;
+    return buffer && unifier->is_scheduled && buffer->origin == BUFFER_ALLOCATED &&
+           text_is(buffer->scope, "global") && !stmt_mentions(stmt, &unifier->inner);
+}
+
 static void unify_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     Unifier *unifier = (Unifier *)rewriter;
     Context *context = rewriter->context;
@@ -138,7 +148,9 @@ static void unify_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     unifier->unbound &= ~guarded;
     const Stmt *result = rewrite_stmt_parts(rewriter, stmt);
     unifier->unbound |= guarded;
-    if (!guarded)
+    if (belongs_to_host(unifier, stmt))
+        VECTOR_PUSH(&context->arena, unifier->host, result);
+    else if (!guarded)
         VECTOR_PUSH(&context->arena, belongs_at_top(unifier, stmt) ? &unifier->hoisted : out,
                     result);
     else if (stmt->kind == STMT_BIND)
@@ -157,8 +169,9 @@ static void survey(Unifier *unifier, const Stmt *stmt) {
     if (stmt->kind == STMT_EVALUATE && call_as_allreduce(stmt->value, &allreduce))
         for (size_t i = 0; i < allreduce.results.count; i++)
             set_add(context, &unifier->totals, allreduce.results.items[i]->access.buffer);
-    if (stmt->kind == STMT_FOR)
-        set_add(context, &unifier->inner, stmt->loop.var);
+    if (stmt->kind == STMT_FOR || stmt->kind == STMT_LAUNCH)
+        set_add(context, &unifier->inner,
+                stmt->kind == STMT_FOR ? stmt->loop.var : stmt->launch.var);
     if (stmt->kind == STMT_BIND)
         set_add(context, &unifier->inner, stmt->bind.var);
     if (stmt->kind == STMT_BUFFER)
@@ -169,12 +182,15 @@ static void survey(Unifier *unifier, const Stmt *stmt) {
             survey(unifier, bodies.items[i].items[j]);
 }
 
-static void unify(Context *context, Facts *facts, const Stmt *kernel, bool runs_once,
+static void unify(Context *context, Facts *facts, const Stmt *kernel, bool is_scheduled,
                   StmtVector *out) {
-    Unifier unifier = {
-        {context, .stmt = unify_stmt}, facts, .grid = kernel_grid(context, facts, kernel)};
+    Unifier unifier = {{context, .stmt = unify_stmt},
+                       facts,
+                       kernel_grid(context, facts, kernel),
+                       .host = out,
+                       .is_scheduled = is_scheduled};
     const LaunchShape *grid = &unifier.grid;
-    for (size_t i = 0; i < grid->count && runs_once; i++)
+    for (size_t i = 0; i < grid->count && is_scheduled; i++)
         unifier.unbound |= (AxisSet)!expr_is_int(grid->axes[i].extent, 1) << i;
     survey(&unifier, kernel);
     StmtVector rest = {0};

@@ -169,6 +169,9 @@ Test(barriers, what_no_barrier_can_mend_is_refused) {
                                     "            for i in range(S[0]):\n"
                                     "                B[0, t] = B[0, 3 - t]\n"),
                     "all threads of a block must meet in this loop");
+    assert_contains(refused(THREADS "        for k in T.fork_loop(4):\n"
+                                    "            S[t] = S[k]\n"),
+                    "it is not known how the threads run this loop");
     assert_contains(refused(THREADS "        B[0, 0] = B[0, 0] + S[t]\n"),
                     "two threads may race on 'B': each stores its own value in the same element");
     assert_contains(refused(KERNEL

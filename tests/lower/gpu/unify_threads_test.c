@@ -59,3 +59,21 @@ Test(unifying, a_value_with_an_effect_cannot_be_shared_out) {
                         "        " BOUND(t, 8, threadIdx.x) "            B[at, t] = 1\n"),
         "the value of 'at' writes to memory once");
 }
+
+Test(unifying, global_memory_is_allocated_before_the_launch) {
+    assert_contains(lowered_for_threads(KERNEL "    " BOUND(
+                        t, 8, threadIdx.x) "        G = T.alloc_buffer((8,), \"int32\")\n"
+                                           "        G[t] = A[0, t]\n"
+                                           "        B[0, t] = G[7 - t]\n"),
+                    "    G = T.alloc_buffer((8,), \"int32\")\n    with T.launch_thread(");
+}
+
+Test(unifying, every_thread_of_handwritten_tirx_runs_every_statement) {
+    assert_lacks(just_lowered("@T.prim_func\n"
+                              "def main(A: T.Buffer((9,), \"int32\")):\n"
+                              "    b = T.launch_thread(\"blockIdx.x\", 1)\n"
+                              "    A[8] = 1\n"
+                              "    t = T.launch_thread(\"threadIdx.x\", 8)\n"
+                              "    A[t] = A[8]\n"),
+                 "if ");
+}
