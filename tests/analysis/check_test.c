@@ -430,6 +430,38 @@ Test(check, finds_a_region_past_its_buffer) {
                 "the region covers 96:112, but axis 0 of A has extent 100 (with i = 6)\n");
 }
 
+static const char *tile_pointer(const char *extent) {
+    return check_blocks(
+        "X: T.Buffer((8, 8), \"int32\")",
+        test_sprintf(
+            "for i, j in T.grid(2, 2):\n with T.sblock(\"b\"):\n"
+            "  M = T.match_buffer(X[i * 4:i * 4 + 4, j * 4:j * 4 + 4], (4, 4), \"int32\", "
+            "strides=(\"s\", \"t\"), offset_factor=1)\n"
+            "  T.call_extern(\"int32\", \"g\", T.tvm_access_ptr(T.type_annotation(\"int32\"), "
+            "M.data, M.elem_offset, M.strides[0] * %s, 2), M.strides[0])",
+            extent));
+}
+
+Test(check, gives_a_match_the_offset_and_strides_of_its_region) {
+    assert_text(tile_pointer("4"), "");
+    cr_assert_eq(counts.proved, 2);
+    assert_contains(tile_pointer("5"), "of the storage of X, which has 256 (with i = 1, j = 0)");
+}
+
+Test(check, runs_an_init_only_at_the_start_of_its_reduction) {
+    const char *block = "for k in range(100):\n with T.sblock(\"b\"):\n  v = T.axis.reduce(100, "
+                        "k)\n  with T.init():\n   A[v + ";
+    assert_text(check_blocks(VECTORS, test_sprintf("%s99] = 0\n  A[0] += B[v]", block)), "");
+    assert_contains(check_blocks(VECTORS, test_sprintf("%s100] = 0\n  A[0] += B[v]", block)),
+                    "(with k = 0)");
+}
+
+Test(check, looks_inside_lets_shuffles_and_scopes) {
+    assert_contains(check(VECTORS, "x = T.int32()\nB[0] = T.Let(A[x], where={x: 100})"), "x = 100");
+    assert_contains(check(VECTORS, "B[0] = T.Shuffle([A[98:102]], [0])"), "reaches 100");
+    assert_contains(check(VECTORS, "with T.hint(\"cold\"):\n A[100] = 0"), "the index is 100");
+}
+
 Test(check, finds_two_written_elements_in_one_place) {
     const char *folded = "X: T.Buffer((4, 4), \"int32\", strides=(2, 1))";
     assert_text(check(folded, "for i, j in T.grid(4, 4):\n X[i, j] = 0"),

@@ -110,6 +110,37 @@ Test(plan_storage, says_why_an_allocation_is_left_alone) {
                     "allocates nothing");
 }
 
+Test(plan_storage, a_while_loop_carries_values_too) {
+    assert_bytes(HEAD TWO "    while A[0] < 3:\n        B[0] = B[0] + A[1]\n        C[0] = A[2]\n  "
+                          "      A[0] = C[0]\n",
+                 128, 128, 128);
+}
+
+Test(plan_storage, only_a_pragma_lets_a_storage_outside_it_serve) {
+    const char *inner = "        D = T.alloc_buffer((16,))\n        D[0] = A[0]\n";
+    assert_bytes(test_sprintf(HEAD TWO "    with T.attr(0, \"pragma_x\", 1):\n%s", inner), 192, 64,
+                 64);
+    assert_kept(test_sprintf("    with T.attr(0, \"compute_scope\", 1):\n%s", inner), "'D' keeps");
+    assert_kept(test_sprintf("    with T.hint(\"cold\"):\n%s", inner), "'D' keeps");
+    assert_kept(test_sprintf("    if True:\n        t = T.thread_id([4])\n%s", inner), "'D' keeps");
+}
+
+Test(plan_storage, a_block_keeps_its_buffers) {
+    Lowering lowering = {.context = test_context(), .plan_storage = true};
+    const Function *source =
+        test_parse(HEAD "    B = T.sblock_alloc_buffer((16,))\n    B[0] = A[0]\n");
+    cr_assert_eq(lower_run_pass(&lowering, lower_find_pass(TEXT("plan-storage")), source), source);
+    assert_contains(lowering.unplanned.items[0], "lower-blocks was left out");
+}
+
+Test(plan_storage, an_access_pointer_has_the_dtype_of_its_allocation) {
+    assert_contains(
+        planned(HEAD "    B = T.alloc_buffer((8,), \"float64\")\n    C = T.alloc_buffer((16,))\n"
+                     "    T.call_extern(\"int32\", \"g\", B.data, C.access_ptr(\"r\", offset=2))\n")
+            .text,
+        "T.address_of(C[18])");
+}
+
 Test(plan_storage, never_needs_more_than_before) {
     assert_bytes(HEAD "    B = T.alloc_buffer((17,))\n    C = T.alloc_buffer((17,))\n"
                       "    B[0] = A[0]\n    C[0] = A[1]\n    A[0] = B[0] + C[0]\n",
