@@ -310,3 +310,10 @@ const Expr *steering_value(SymbolicWalk *walk, const Expr *expr, AccessSite *sit
                         (Claim){CLAIM_OVERFLOW, suspects[i], .path = walk->path, .site = site});
     return value;
 }
+
+ExprList steering_values(SymbolicWalk *walk, ExprList indices, AccessSite *site) {
+    const Expr **values = ARENA_ARRAY(&walk->context->arena, const Expr *, indices.count);
+    for (size_t axis = 0; axis < indices.count; axis++)
+        values[axis] = steering_value(walk, indices.items[axis], site);
+    return (ExprList){values, indices.count};
+}

@@ -2,7 +2,7 @@
 // symbolic value, as SSA form would, and keeps the path to where it is. The body of a loop is
 // walked once, for any iteration; a branch is walked on both sides, and the two are merged.
 //
-// Only find_claims is for other parts. The rest is shared by the three files of the walk.
+// Only find_claims is for other parts. The rest is shared by the four files of the walk.
 #ifndef ANALYSIS_CHECK_SYMBOLIC_H
 #define ANALYSIS_CHECK_SYMBOLIC_H
 
@@ -107,14 +107,36 @@ const Expr *symbolic_value(SymbolicWalk *walk, const Expr *expr);
 
 // The same, for an index, a bound or a condition, which is claimed not to overflow.
 const Expr *steering_value(SymbolicWalk *walk, const Expr *expr, AccessSite *site);
+ExprList steering_values(SymbolicWalk *walk, ExprList indices, AccessSite *site);
 
 void symbolic_bind(SymbolicWalk *walk, const Var *var, const Expr *value);
 
-// accesses.c
+// buffers.c
+
+// Arithmetic in int64, on operands of any integer dtype. The last is base + count * step.
+const Expr *wide_number(SymbolicWalk *walk, int64_t value);
+const Expr *wide_bits(SymbolicWalk *walk, DType dtype);
+const Expr *wide_binary(SymbolicWalk *walk, ExprKind kind, const Expr *left, const Expr *right);
+const Expr *wide_advanced(SymbolicWalk *walk, const Expr *base, const Expr *count,
+                          const Expr *step);
+
+// In row-major order.
+const Expr *symbolic_element_number(SymbolicWalk *walk, ExprList shape, ExprList indices);
+
+SymbolicPointer symbolic_element_pointer(SymbolicWalk *walk, const SymbolicBuffer *view,
+                                         ExprList indices);
+
+// The start of new memory, of unknown size.
+SymbolicPointer pointer_elsewhere(SymbolicWalk *walk);
 
 // Defines the buffer first, if nothing has.
 const SymbolicBuffer *symbolic_buffer(SymbolicWalk *walk, const Buffer *buffer);
 const SymbolicBuffer *symbolic_define(SymbolicWalk *walk, const Buffer *buffer);
+
+// accesses.c
+
+// Returns where the region starts. `expr` is the region as it was written.
+ExprList touch_region(SymbolicWalk *walk, const Expr *expr, bool is_binding);
 
 static inline bool is_access_pointer(const Expr *expr) {
     return expr_calls(expr, OP_ACCESS_PTR) ||
