@@ -4,7 +4,7 @@
 
 #include "ir/float_format.h"
 
-enum { SMALL_INTEGER = 100, COIN_TOSSES = 63, FEW_COIN_TOSSES = 15 };
+enum { SMALL_INTEGER = 100, SORTED_RUN = 4, COIN_TOSSES = 63, FEW_COIN_TOSSES = 15 };
 
 static const struct {
     const char *phrase;
@@ -13,12 +13,13 @@ static const struct {
 } ranges[] = {
     [RANGE_WIDE] = {"", RANGE_BELOW_32, UINT64_MAX},
     [RANGE_BELOW_32] = {"below 32", RANGE_ASCENDING, 31},
-    [RANGE_ASCENDING] = {"as 0, 1, 2, ...", RANGE_BELOW_8, 15},
+    [RANGE_ASCENDING] = {"ascending", RANGE_BELOW_8, 15},
     [RANGE_BELOW_8] = {"below 8", RANGE_BELOW_4, 7},
     [RANGE_BELOW_4] = {"below 4", RANGE_BELOW_2, 3},
     [RANGE_BELOW_2] = {"below 2", RANGE_ONES, 1},
     [RANGE_ONES] = {"as ones", RANGE_ZEROS, 1},
     [RANGE_ZEROS] = {"as zeros", RANGE_ZEROS, 0},
+    [RANGE_SORTED] = {"slowly ascending", RANGE_SORTED, 0},
     [RANGE_POSITIVE] = {"above 0", RANGE_POSITIVE, 0},
 };
 
@@ -64,6 +65,8 @@ static uint64_t real_bits(DType dtype, MadeUpRange range, int heads) {
 static uint64_t integer_bits(DType dtype, MadeUpRange range, uint64_t random, size_t index) {
     if (range == RANGE_ASCENDING)
         return index;
+    if (range == RANGE_SORTED)
+        return index / SORTED_RUN;
     if (range == RANGE_ONES)
         return 1;
     if (range == RANGE_WIDE && dtype.code == DTYPE_INT && dtype.bits > 8)

@@ -21,6 +21,7 @@ typedef enum {
     RANGE_BELOW_2,
     RANGE_ONES,
     RANGE_ZEROS,
+    RANGE_SORTED,   // 0, 0, 0, 0, 1, ...: offsets that rise slowly, and so stay small
     RANGE_POSITIVE, // for floats whose roots or logarithms are taken
 } MadeUpRange;
 

@@ -18,7 +18,7 @@ typedef struct {
 static void add_ports(Collector *collector, ParameterList parameters) {
     for (size_t i = 0; i < parameters.count; i++) {
         const Parameter *parameter = &parameters.items[i];
-        Port port = {0};
+        Port port;
         switch (parameter->kind) {
         case PARAMETER_TUPLE:
             add_ports(collector, parameter->tuple.fields);

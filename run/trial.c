@@ -89,6 +89,42 @@ static bool is_narrowed(const RunInputs *inputs, size_t port) {
     return is_made_up_integer(inputs, port) && inputs->items[port].source.range != RANGE_WIDE;
 }
 
+static bool is_in_global_race(const Trial *trial, size_t port) {
+    bool is_in = false;
+    for (size_t i = 0; i < trial->run.fault_count; i++)
+        is_in |= trial->run.faults[i].kind == FAULT_RACE &&
+                 trial->run.faults[i].parameter != NO_PARAMETER &&
+                 is_among(trial->run.faults[i].inputs, port);
+    return is_in && trial->inputs.signature.ports.items[port].is_array &&
+           is_narrowed(&trial->inputs, port);
+}
+
+static bool wrote_anything(const Trial *trial) {
+    for (size_t port = 0; port < trial->run.result_count; port++)
+        if (trial_wrote(trial, port))
+            return true;
+    return false;
+}
+
+static void rerun_with(Context *context, Trial *trial, RunRequest request, size_t port,
+                       MadeUpRange range) {
+    run_free(&trial->run);
+    inputs_remake(&trial->inputs, port, range);
+    run_narrowing(context, trial, request, port, port + 1);
+}
+
+// The offsets of a ragged batch must be in order, or its rows overlap.
+static void try_sorted(Context *context, Trial *trial, RunRequest request, size_t port,
+                       Reported before) {
+    const MadeUpRange range = trial->inputs.items[port].source.range;
+    take_back_reports(context, before);
+    rerun_with(context, trial, request, port, RANGE_SORTED);
+    if (trial->run.complete && trial->run.fault_count == 0 && wrote_anything(trial))
+        return;
+    take_back_reports(context, before);
+    rerun_with(context, trial, request, port, range);
+}
+
 // A finding narrows all that it rests on, though one of them may be enough. So each array then
 // starts again, with the others as they ended.
 static void find_ranges(Context *context, Trial *trial, RunRequest request) {
@@ -104,11 +140,12 @@ static void find_ranges(Context *context, Trial *trial, RunRequest request) {
         if (!is_narrowed(inputs, port) || range == RANGE_BELOW_32 ||
             !inputs->signature.ports.items[port].is_array)
             continue;
-        run_free(&trial->run);
         take_back_reports(context, before);
-        inputs_remake(inputs, port, RANGE_BELOW_32);
-        run_narrowing(context, trial, request, port, port + 1);
+        rerun_with(context, trial, request, port, RANGE_BELOW_32);
     }
+    for (size_t port = 0; port < count; port++)
+        if (is_in_global_race(trial, port))
+            try_sorted(context, trial, request, port, before);
 }
 
 static bool attempt(Context *context, Trial *trial, RunRequest request, GivenList givens,

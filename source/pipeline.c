@@ -69,16 +69,27 @@ static ScriptNeeds print_lowered(void *state, const Definition *definition, Writ
     return print_function(lowering.context, out, function, &options);
 }
 
+static void keep_others(Reader *reader, DefinitionList definitions, PointerMap *kept) {
+    for (size_t i = 0; i < definitions.count; i++) {
+        const Definition *definition = &definitions.items[i];
+        keep_others(reader, definition->members, kept);
+        if (definition->kind == DEFINITION_KERNEL && !reader_selects(reader, definition))
+            pointer_map_put(&reader->lasting.arena, kept, definition, definition);
+    }
+}
+
 void lower_document(Reader *reader, Writer *out, const Pipeline *pipeline) {
     Progress progress = {reader, pipeline,
                          .transforms_used =
                              arena_zeroed(&reader->lasting.arena, pipeline->transform_count)};
-    const Rewrite rewrite = {.print_kernel = print_lowered,
-                             .state = &progress,
-                             .dialect = pipeline->to,
-                             .strict = pipeline->to != DIALECT_DETECT,
-                             .replaces_file = pipeline->replaces_file,
-                             .mends_imports = true};
+    Rewrite rewrite = {.print_kernel = print_lowered,
+                       .state = &progress,
+                       .dialect = pipeline->to,
+                       .strict = pipeline->to != DIALECT_DETECT,
+                       .replaces_file = pipeline->replaces_file,
+                       .mends_imports = true};
+    if (pipeline->replaces_file)
+        keep_others(reader, reader->document->definitions, &rewrite.kept);
     rewrite_document(reader, out, &rewrite);
     if (!reader_failed(reader))
         refuse_callers(reader, progress.moved.items, progress.moved.count);

@@ -168,7 +168,7 @@ static void load_stages(Bisection *bisection, Text name) {
             outcome->error.message =
                 "the kernel is compiled again here; irc follows one compilation";
             while (++stage < bisection->request->stage_count)
-                bisection->stages[stage] = (StageOutcome){STAGE_ABSENT};
+                bisection->stages[stage] = (StageOutcome){.state = STAGE_ABSENT};
             return;
         }
         was_packed |= outcome->is_packed;
