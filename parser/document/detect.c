@@ -54,16 +54,27 @@ static uint32_t next_header(const Document *document, size_t next) {
     return UINT32_MAX;
 }
 
-static Signs signs_of_definition(Text source, const Definition *definition) {
+static Signs signs_of_definition(Text source, const Definition *definition, bool heads_only) {
     const Span head = {definition->span.start, definition->header_end};
     if (definition->kind == DEFINITION_KERNEL)
-        return signs_in(source, definition->span);
+        return signs_in(source, heads_only ? head : definition->span);
     if (definition->kind != DEFINITION_MODULE)
         return 0;
     Signs signs = signs_in(source, head);
     for (size_t i = 0; i < definition->members.count; i++)
-        signs |= signs_of_definition(source, &definition->members.items[i]);
+        signs |= signs_of_definition(source, &definition->members.items[i], heads_only);
     return signs;
+}
+
+// Only the next dialect could overrule 0.27 under its header, and that shows in every signature.
+static Signs signs_of_run(Text source, DefinitionList definitions, Signs declared) {
+    Signs found = 0;
+    for (size_t i = 0; i < definitions.count && (declared & SIGN_0_26); i++)
+        found |= signs_of_definition(source, &definitions.items[i], true);
+    const bool is_settled = (declared & SIGN_0_26) && ((declared | found) & SIGN_0_27);
+    for (size_t i = 0; i < definitions.count && !is_settled; i++)
+        found |= signs_of_definition(source, &definitions.items[i], false);
+    return found;
 }
 
 // A source may keep a deprecated spelling for years, so there only a removed one shows 0.11.
@@ -99,10 +110,12 @@ static DialectRun next_run(const Document *document, DialectRun run, Dialect giv
         signs_of_header(document, &run.generated, definitions.items[run.end].span.start);
     const Signs declared = imported ? imported | (above & SIGN_0_27) : above;
     const uint32_t limit = imported ? UINT32_MAX : next_header(document, run.generated);
-    Signs found = 0;
-    for (; run.end < definitions.count && definitions.items[run.end].span.start < limit; run.end++)
-        if (given == DIALECT_DETECT || given == DIALECT_0_26)
-            found |= signs_of_definition(document->source, &definitions.items[run.end]);
+    const size_t first = run.end;
+    while (run.end < definitions.count && definitions.items[run.end].span.start < limit)
+        run.end++;
+    const DefinitionList own = {definitions.items + first, run.end - first};
+    const bool looks = given == DIALECT_DETECT || given == DIALECT_0_26;
+    const Signs found = looks ? signs_of_run(document->source, own, declared) : 0;
     run.dialect = given == DIALECT_DETECT ? weigh(declared, found, imported != 0)
                   : given == DIALECT_0_26 ? recent_dialect(declared | found)
                                           : given;
