@@ -8,6 +8,7 @@
 #include "ir/op/op.h"
 #include "ir/visit.h"
 #include "lower/address.h"
+#include "lower/gpu/tilelang.h"
 #include "lower/passes.h"
 
 typedef struct {
@@ -419,7 +420,7 @@ static void add_opening_assertions(Facts *facts, StmtList body) {
 static const Function *flatten_function(Lowering *lowering, const Function *function,
                                         Flattening how) {
     Context *context = lowering->context;
-    function = lower_match_buffer(lowering, function);
+    function = lower_match_buffer(lowering, spell_out_tilelang(context, function));
     Flattener flattener = {
         .rewriter = {context, flatten_expr, flatten_stmt, flatten_buffer,
                      .facts = facts_new(context)},

@@ -6,6 +6,7 @@
 #include "ir/op/effects.h"
 #include "ir/visit.h"
 #include "lower/address.h"
+#include "lower/gpu/tilelang.h"
 #include "lower/index_map.h"
 #include "lower/passes.h"
 
@@ -220,7 +221,7 @@ static void transform_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out
 const Function *transform_layout(Lowering *lowering, const Function *function) {
     Context *context = lowering->context;
     if (lowering->transform_count > 0) // a region is not a rectangle once it is mapped
-        function = lower_match_buffer(lowering, function);
+        function = lower_match_buffer(lowering, spell_out_tilelang(context, function));
     for (size_t i = 0; i < lowering->transform_count; i++) {
         Transformer transformer = {
             {context, transform_expr, transform_stmt, transform_buffer,

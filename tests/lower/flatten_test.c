@@ -231,3 +231,13 @@ Test(flatten, does_not_repeat_a_call_in_the_shape_of_a_parameter) {
                             (Lowering){0}),
                     "a parameter cannot be measured by a call");
 }
+
+Test(flatten, a_ragged_tile_of_tilelang_keeps_its_meaning_without_lower_blocks) {
+    const Function *source = test_parse(
+        BLOCKS "def f(A: T.Buffer((4, 3), \"int8\")):\n    with T.sblock(\"tilelang_root\"):\n"
+               "        for i, j in T.grid(4, 4):\n            A[i, j] = T.int8(0)\n");
+    Lowering lowering = {.context = test_context()};
+    assert_contains(
+        test_print(lower_run_pass(&lowering, lower_find_pass(TEXT("flatten-buffers")), source)),
+        "if j < 3:");
+}
