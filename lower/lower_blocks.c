@@ -38,7 +38,7 @@ static void replace_by_value(Rewriter *rewriter, const Var *var, const Expr *val
 static const Expr *attribute_value(const Expr *annotation) {
     if (annotation->kind == EXPR_PLAIN)
         return annotation->operand;
-    return annotation->kind < EXPR_NONE ? annotation : NULL;
+    return expr_kind_is_argument(annotation->kind) ? NULL : annotation;
 }
 
 // Puts the body under one T.attr for each annotation whose key has this prefix.

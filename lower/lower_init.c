@@ -40,11 +40,6 @@ static void lower_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) {
     VECTOR_PUSH(&context->arena, out, has_init(stmt) ? without_init(context, *stmt->block) : stmt);
 }
 
-static const Expr *keep_expr(Rewriter *rewriter, const Expr *expr) {
-    (void)rewriter;
-    return expr;
-}
-
 const Function *lower_init(Lowering *lowering, const Function *function) {
     if (!function_has(function, has_init))
         return function;

@@ -8,27 +8,25 @@
 
 enum { LARGEST_COPY = 400 };
 
-typedef struct {
-    Visitor visitor;
-    bool (*test)(const Stmt *stmt);
-    bool found;
-} StmtFinder;
+const Expr *keep_expr(Rewriter *rewriter, const Expr *expr) {
+    (void)rewriter;
+    return expr;
+}
 
-static bool skip_expr(Visitor *visitor, const Expr *expr) {
-    (void)visitor, (void)expr;
+bool stmt_has(const Stmt *stmt, bool (*test)(const Stmt *stmt)) {
+    return test(stmt) || bodies_have(stmt_bodies(stmt), test);
+}
+
+bool bodies_have(Bodies bodies, bool (*test)(const Stmt *stmt)) {
+    for (size_t i = 0; i < bodies.count; i++)
+        for (size_t j = 0; j < bodies.items[i].count; j++)
+            if (stmt_has(bodies.items[i].items[j], test))
+                return true;
     return false;
 }
 
-static bool test_stmt(Visitor *visitor, const Stmt *stmt) {
-    StmtFinder *search = (StmtFinder *)visitor;
-    search->found = search->found || search->test(stmt);
-    return !search->found;
-}
-
 bool function_has(const Function *function, bool (*test)(const Stmt *stmt)) {
-    StmtFinder search = {.visitor = {.expr = skip_expr, .stmt = test_stmt}, .test = test};
-    visit_body(&search.visitor, function->body);
-    return search.found;
+    return bodies_have((Bodies){{function->body}, 1}, test);
 }
 
 void append_stmt(Context *context, StmtVector *out, Stmt fields) {

@@ -27,6 +27,13 @@ const Function *insert_barriers(Lowering *lowering, const Function *function);
 // that it has nothing to do.
 bool function_has(const Function *function, bool (*test)(const Stmt *stmt));
 
+// A hook for a Rewriter that changes statements alone.
+const Expr *keep_expr(Rewriter *rewriter, const Expr *expr);
+
+// Whether the statement, or one at any depth inside it, passes the test.
+bool stmt_has(const Stmt *stmt, bool (*test)(const Stmt *stmt));
+bool bodies_have(Bodies bodies, bool (*test)(const Stmt *stmt));
+
 void append_stmt(Context *context, StmtVector *out, Stmt fields);
 void append_body(Context *context, StmtVector *out, StmtList body);
 

@@ -6,6 +6,7 @@
 #include "ir/visit.h"
 #include "lower/gpu/kernel.h"
 #include "lower/gpu/uses.h"
+#include "lower/passes.h"
 
 bool expr_diverges(const Divergence *divergence, const Expr *expr) {
     if (!expr || expr->kind == EXPR_INT)

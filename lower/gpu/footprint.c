@@ -7,6 +7,7 @@
 #include "ir/op/op.h"
 #include "lower/gpu/kernel.h"
 #include "lower/gpu/uses.h"
+#include "lower/passes.h"
 
 const Nesting *common_scope(const Nesting *a, const Nesting *b) {
     while (a != b) {
@@ -354,10 +355,12 @@ static bool covers(const BufferFootprint *footprint, BufferUse *write, BufferUse
     const Nesting *start = write->scope;
     while (start != common && !start->once_in)
         start = start->outer;
-    const Nesting *level = start != common ? common_scope(common, start->once_in) : common;
-    if (level->depth < body->depth)
+    size_t depth = common->depth;
+    if (start != common && start->once_in->depth < depth)
+        depth = start->once_in->depth;
+    if (depth < body->depth)
         return false;
-    const Cover cover = {footprint, write, body->depth - 1, level->depth};
+    const Cover cover = {footprint, write, body->depth - 1, depth};
     const BoxSide *written = box_of(footprint, write, common->depth, NULL);
     const BoxSide *wanted = box_of(footprint, read, common->depth, NULL);
     const size_t rank = footprint->buffer->shape.count;

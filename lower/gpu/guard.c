@@ -122,7 +122,15 @@ static const Stmt *guard_definition(Guard *guard, const Expr *condition, const S
     if (stmt->kind != STMT_BIND)
         return stmt;
     Stmt bind = *stmt;
-    bind.bind.value = masked(guard->context, condition, stmt->bind.value);
+    if (dtype_is_unknown(bind.bind.value->dtype) &&
+        dtype_is_number(type_dtype(bind.bind.var->type)))
+        bind.bind.value =
+            expr_cast(guard->context, type_dtype(bind.bind.var->type), bind.bind.value);
+    if (bind.bind.value->has_effect && !dtype_is_number(bind.bind.value->dtype))
+        report_error(guard->context, stmt->span,
+                     "'%.*s' is needed past a barrier, but only some threads may make its call",
+                     TEXT_ARGS(bind.bind.var->name));
+    bind.bind.value = masked(guard->context, condition, bind.bind.value);
     if (bind.bind.value != stmt->bind.value || expr_mentions(bind.bind.value, &guard->masked))
         set_add(guard->context, &guard->masked, bind.bind.var);
     return stmt_new(guard->context, bind);

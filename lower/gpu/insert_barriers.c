@@ -39,8 +39,10 @@ static void build_store(BarrierWriter *builder, const Stmt *stmt, size_t start, 
     }
     const Expr *target = stmt->store.target;
     const Text name = target->access.buffer->name;
-    const Expr *value =
-        pinned(context, name_with_suffix(context, name, "next"), stmt->store.value, out);
+    const Expr *value = stmt->store.value;
+    if (dtype_is_unknown(value->dtype))
+        value = expr_cast(context, target->dtype, value);
+    value = pinned(context, name_with_suffix(context, name, "next"), value, out);
     ExprVector indices = {0};
     for (size_t i = 0; i < target->access.indices.count; i++) {
         const Expr *index = pinned(context, name_with_suffix(context, name, "index"),

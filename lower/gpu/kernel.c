@@ -148,11 +148,6 @@ bool launches_only_at_top(const Stmt *launch) {
     return true;
 }
 
-const Expr *keep_expr(Rewriter *rewriter, const Expr *expr) {
-    (void)rewriter;
-    return expr;
-}
-
 typedef struct {
     Rewriter rewriter;
     KernelPass *pass;
@@ -174,18 +169,6 @@ const Function *rewrite_kernels(Context *context, const Function *function, Kern
     HostRewriter host = {{context, keep_expr, rewrite_host_stmt, .facts = facts_new(context)},
                          pass};
     return rewrite_function(&host.rewriter, function);
-}
-
-bool stmt_has(const Stmt *stmt, bool (*test)(const Stmt *stmt)) {
-    return test(stmt) || bodies_have(stmt_bodies(stmt), test);
-}
-
-bool bodies_have(Bodies bodies, bool (*test)(const Stmt *stmt)) {
-    for (size_t i = 0; i < bodies.count; i++)
-        for (size_t j = 0; j < bodies.items[i].count; j++)
-            if (stmt_has(bodies.items[i].items[j], test))
-                return true;
-    return false;
 }
 
 typedef struct {

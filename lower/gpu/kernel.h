@@ -55,13 +55,6 @@ typedef void KernelPass(Context *context, Facts *facts, const Stmt *kernel, Stmt
 
 const Function *rewrite_kernels(Context *context, const Function *function, KernelPass *pass);
 
-// A hook for a Rewriter that changes statements alone.
-const Expr *keep_expr(Rewriter *rewriter, const Expr *expr);
-
-// Whether the statement, or one at any depth inside it, passes the test.
-bool stmt_has(const Stmt *stmt, bool (*test)(const Stmt *stmt));
-bool bodies_have(Bodies bodies, bool (*test)(const Stmt *stmt));
-
 // Sets of variables and buffers.
 static inline void set_add(Context *context, PointerMap *set, const void *member) {
     pointer_map_put(&context->arena, set, member, member);

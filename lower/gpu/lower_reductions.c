@@ -359,10 +359,10 @@ static const Stmt *write_back(Reductions *pass, ReductionPlan *plan, ExprList to
         block.init = (StmtList){0};
     const ExprList before = starts_here ? reducer->starts : reducer->targets;
     StmtVector body = {0};
+    const bool totals_have_start =
+        expr_lists_same(before, reducer->identities) && !(reducer->picks && plan->takes_terms);
     append_stores(context, &body, reducer->targets,
-                  expr_lists_same(before, reducer->identities)
-                      ? totals
-                      : reducer_apply(context, reducer, before, totals));
+                  totals_have_start ? totals : reducer_apply(context, reducer, before, totals));
     block.name = name_with_suffix(context, block.name, "write_back");
     block.axes = axes.items;
     block.axis_count = axes.count;

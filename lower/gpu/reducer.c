@@ -78,7 +78,7 @@ static const Expr *identity_of(Context *context, ExprKind kind, DType dtype) {
         return fold_constant(context, dtype, 0);
     if (kind == EXPR_MUL || kind == EXPR_AND)
         return fold_constant(context, dtype, 1);
-    if (kind == EXPR_BIT_AND)
+    if (kind == EXPR_BIT_AND || (kind == EXPR_MIN && dtype.code == DTYPE_UINT))
         return expr_unary(context, EXPR_BIT_NOT, fold_constant(context, dtype, 0));
     if (kind == EXPR_MIN)
         return is_float ? expr_float(context, dtype, INFINITY)
@@ -181,7 +181,39 @@ static VarList new_parameters(Context *context, ExprList targets) {
     return (VarList){vars, 2 * targets.count};
 }
 
-static const char *read_parts(Context *context, Reducer *reducer, ExprList values) {
+static bool is_reduce_axis(const Block *block, const Expr *term) {
+    term = term->kind == EXPR_CAST ? term->operand : term;
+    for (size_t i = 0; i < block->axis_count; i++)
+        if (block->axes[i].kind == AXIS_REDUCE && is_var(term, block->axes[i].var))
+            return true;
+    return false;
+}
+
+// A choice of a position that does not look at positions leaves ties to the order of the terms.
+// That order is lost between threads, so the earlier or the later position is chosen by name.
+static const Expr *with_ties_broken(Context *context, VarList parameters, size_t i,
+                                    const Expr *choice) {
+    const size_t count = parameters.count / 2;
+    const Expr *x = expr_var(context, parameters.items[i]),
+               *y = expr_var(context, parameters.items[count + i]);
+    const Expr *keeps = choice->choice.condition;
+    if (expr_uses_var(keeps, x->var))
+        return choice;
+    if (!is_var(choice->choice.if_true, x->var))
+        keeps = fold_not(context, keeps);
+    Rewriter swap = {.context = context};
+    for (size_t j = 0; j < parameters.count; j++)
+        rewriter_replace_var(&swap, parameters.items[j],
+                             expr_var(context, parameters.items[(j + count) % parameters.count]));
+    const Expr *would_keep = rewrite_expr(&swap, keeps);
+    return expr_choice(
+        context, EXPR_SELECT, keeps,
+        expr_choice(context, EXPR_SELECT, would_keep, expr_binary(context, EXPR_MIN, x, y), x),
+        expr_choice(context, EXPR_SELECT, would_keep, y, expr_binary(context, EXPR_MAX, x, y)));
+}
+
+static const char *read_parts(Context *context, const Block *block, Reducer *reducer,
+                              ExprList values) {
     const size_t count = values.count;
     PointerMap results = {0};
     for (size_t i = 0; i < count; i++) {
@@ -198,6 +230,7 @@ static const char *read_parts(Context *context, Reducer *reducer, ExprList value
         if (fault)
             return fault;
         has_terms &= part.term != NULL;
+        reducer->picks |= reducer->starts.count > 0 && part.identity == reducer->starts.items[i];
         VECTOR_PUSH(&context->arena, &identities, part.identity);
         VECTOR_PUSH(&context->arena, &terms, part.term);
         VECTOR_PUSH(&context->arena, &combined, part.combined);
@@ -209,6 +242,9 @@ static const char *read_parts(Context *context, Reducer *reducer, ExprList value
                                        reducer->parameters.items + count);
         if (!is_ranking(combined.items[i]->choice.condition, reducer->parameters))
             return "its choice does not rest on comparing the results with their terms";
+        if (is_reduce_axis(block, terms.items[i]))
+            combined.items[i] =
+                with_ties_broken(context, reducer->parameters, i, combined.items[i]);
     }
     reducer->identities = LIST_OF(ExprList, identities);
     reducer->terms = has_terms ? LIST_OF(ExprList, terms) : (ExprList){0};
@@ -225,7 +261,7 @@ const char *reducer_of_block(Context *context, const Block *block, Reducer *redu
     if (block->init.count > 0 && !read_starts(context, block->init, reducer))
         return "its T.init does not store to just the elements that its body updates";
     reducer->parameters = new_parameters(context, reducer->targets);
-    return read_parts(context, reducer, LIST_OF(ExprList, values));
+    return read_parts(context, block, reducer, LIST_OF(ExprList, values));
 }
 
 ExprList reducer_apply(Context *context, const Reducer *reducer, ExprList left, ExprList right) {

@@ -9,9 +9,11 @@ typedef struct {
     ExprList targets;    // of EXPR_LOAD
     ExprList starts;     // what T.init stores; none if the block has no T.init
     ExprList identities; // constants
-    ExprList terms;      // what one iteration joins to them; none if that is not one value each
-    VarList parameters;  // x0, x1, ..., y0, y1, ...
-    ExprList combined;   // of the parameters alone
+    bool picks; // some identity is only T.init's value, which may count many times but must count
+                // once
+    ExprList terms;     // what one iteration joins to them; none if that is not one value each
+    VarList parameters; // x0, x1, ..., y0, y1, ...
+    ExprList combined;  // of the parameters alone
 } Reducer;
 
 // Returns NULL, or why the block is not a reduction whose terms can be taken in any order.

@@ -46,6 +46,38 @@ Test(reductions, a_start_that_is_no_identity_counts_once) {
         "B_1[i * 8] = 5 + B_total[0]\n");
 }
 
+Test(reductions, a_start_may_be_larger_than_every_term) {
+    assert_contains(
+        lowered_for_threads(over_threads(FROM("9") "B[vi, 0] = T.max(B[vi, 0], A[vi, vk])\n")),
+        "B_1[i * 8] = T.max(9, B_total[0])\n");
+}
+
+Test(reductions, an_argmax_breaks_ties_as_its_loop_would) {
+    static const char *const CHOICES[] = {"V[vi] >= x, W[vi], vk", "V[vi] > x, W[vi], vk",
+                                          "x > V[vi], vk, W[vi]"};
+    static const char form[] =
+        KERNEL "    V = T.decl_buffer((8,), \"int32\", data=B.data)\n"
+               "    W = T.decl_buffer((8,), \"int32\", data=B.data, elem_offset=8)\n"
+               "    for i, k in T.grid(8, 4):\n"
+               "        %s"
+               "            with T.sblock(\"r\"):\n"
+               "                vi = T.axis.spatial(8, i)\n"
+               "                vk = T.axis.reduce(8, k * 2 + t)\n"
+               "                with T.init():\n"
+               "                    W[vi] = -1\n"
+               "                    V[vi] = -1\n"
+               "                x: T.let[T.int32] = A[vi, vk] // 4\n"
+               "                where: T.let[T.int32] = T.Select(%s)\n"
+               "                best: T.let[T.int32] = T.max(V[vi], x)\n"
+               "                W[vi] = where\n"
+               "                V[vi] = best\n";
+    for (size_t i = 0; i < COUNT_OF(CHOICES); i++) {
+        const char *text = just_lowered(test_sprintf(form, BOUND(t, 2, threadIdx.x), CHOICES[i]));
+        judge_lowering(
+            (Trial){text, test_sprintf(form, "for t in range(2):\n", CHOICES[i]), .size = 0});
+    }
+}
+
 Test(reductions, with_no_init_the_total_joins_what_is_there) {
     const char *source = over_threads("B[vi, 0] = B[vi, 0] + A[vi, vk]\n");
     const char *plain = reduction("for k in range(8):\n", "k", "B[vi, 0] = B[vi, 0] + A[vi, vk]\n");

@@ -190,7 +190,7 @@ static void write_start(Script *script, Pair result, bool is_partial) {
     if (reduction == REDUCE_ARGMAX)
         line(script, "%s = -1", result.index);
     line(script, "%s = %s", result.value,
-         reduction == REDUCE_MAX || reduction == REDUCE_ARGMAX ? "-1000"
+         reduction == REDUCE_MAX || reduction == REDUCE_ARGMAX ? "20"
          : reduction == REDUCE_OFFSET_SUM && !is_partial       ? "B[0, vj]"
                                                                : "0");
 }
