@@ -102,6 +102,23 @@ static uint32_t find_code_start(Indexer *indexer, uint32_t start) {
     return indexer->line.start;
 }
 
+static inline uint8_t starts_long_string(const char *at) {
+    const int differs = (at[1] ^ at[0]) | (at[2] ^ at[0]);
+    return (differs == 0) & ((at[0] == '"') | (at[0] == '\''));
+}
+
+// The inner loop has no branch and a fixed length, so that it is vectorised.
+static bool has_plain_lines(Text source) {
+    size_t i = 0;
+    uint8_t found = 0;
+    for (; i + BLOCK_BYTES + 2 <= source.length; i += BLOCK_BYTES)
+        for (size_t j = 0; j < BLOCK_BYTES; j++)
+            found |= starts_long_string(source.bytes + i + j);
+    for (; i + 2 < source.length; i++)
+        found |= starts_long_string(source.bytes + i);
+    return !found && !memchr(source.bytes, '\r', source.length);
+}
+
 static Document *index_text(Context *context, Text source, Origin origin, Dialect dialect) {
     Arena *arena = &context->arena;
     PythonScope *file = python_scope_new(arena, PYTHON_FILE, NULL);
@@ -110,9 +127,7 @@ static Document *index_text(Context *context, Text source, Origin origin, Dialec
     Indexer indexer = {.context = context,
                        .arena = arena,
                        .document = document,
-                       .has_plain_lines = !strchr(source.bytes, '\r') &&
-                                          !strstr(source.bytes, "\"\"\"") &&
-                                          !strstr(source.bytes, "'''"),
+                       .has_plain_lines = has_plain_lines(source),
                        .has_named_dialect = dialect != DIALECT_DETECT,
                        .scanner = scanner_over(source, (Span){0, (uint32_t)source.length})};
     const uint32_t start = mark_length(source);
