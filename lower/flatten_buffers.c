@@ -3,7 +3,6 @@
 // by its flat twin. A parameter stays, since callers are checked against its shape, and its twin is
 // an alias at the top of the body, made when it is first needed.
 #include "ir/fold.h"
-
 #include "ir/layout/algebra.h"
 #include "ir/op/op.h"
 #include "ir/visit.h"

@@ -339,11 +339,12 @@ static bool is_kernels(WitnessSearch *search) {
     search->has_small_sizes = !is_bounded && !slice->limit_has_size;
     if (!slice->is_followed || is_hopeless)
         return slice->is_followed;
-    const bool is_clamped =
-        is_bounded && !slice->limit_has_size && (!claim->on_narrow || slice->is_guarded);
-    return !slice->is_tied && !is_callers_size &&
-           (!slice->on_caller || is_clamped || (is_low && is_bounded && !claim->on_narrow)) &&
-           (is_bounded || !is_low || slice->value_sizes < 2);
+    if (slice->is_tied || is_callers_size)
+        return false;
+    if (!slice->on_caller) // A[n - m + i] is below 0 only for some pairs of sizes
+        return is_bounded || !is_low || slice->value_sizes < 2;
+    const bool is_own_bound = is_bounded && (!claim->on_narrow || slice->is_guarded);
+    return is_own_bound && !slice->limit_has_size;
 }
 
 WitnessSearch search_new(Context *context, const Claims *claims) {
