@@ -109,7 +109,8 @@ static void gather_results(Context *context, Execution *execution, Run *run, boo
     }
 }
 
-static void run_attempts(Context *context, RunAttempt *attempt, const RunRequest *request, Run *run) {
+static void run_attempts(Context *context, RunAttempt *attempt, const RunRequest *request,
+                         Run *run) {
     Program *program = compile_program(context, &attempt->arena, request);
     if (!program)
         return;
@@ -138,7 +139,8 @@ static void run_attempts(Context *context, RunAttempt *attempt, const RunRequest
         gather_results(context, execution, run, halt == HALT_BLIND);
 }
 
-static bool run_guarded(Context *context, RunAttempt *attempt, const RunRequest *request, Run *run) {
+static bool run_guarded(Context *context, RunAttempt *attempt, const RunRequest *request,
+                        Run *run) {
     ON_OUT_OF_MEMORY return false;
     run_attempts(context, attempt, request, run);
     return true;

@@ -39,6 +39,13 @@ static Word apply_integer(ExprKind kind, DType dtype, int64_t left, int64_t righ
 
 // A double has more than twice the digits of any narrower float, so rounding twice does no harm.
 static Word apply_real(ExprKind kind, DType dtype, double left, double right) {
+    if (kind == EXPR_MOD)
+        return (Word){.real = fmod(left, right)};
+    if (kind == EXPR_FLOOR_DIV || kind == EXPR_FLOOR_MOD) {
+        const double quotient = floor(float_round(dtype, left / right));
+        const double rest = float_round(dtype, left - float_round(dtype, quotient * right));
+        return (Word){.real = kind == EXPR_FLOOR_DIV ? quotient : rest};
+    }
     double result = NAN;
     scalar_real(kind, FLOAT64_DTYPE, left, right, &result);
     if (expr_kind_is_comparison(kind))

@@ -34,6 +34,7 @@ static void copy_ahead(Compiler *compiler, const Expr *call, Pointer to, Pointer
 static Components compile_copy_ahead(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     lane_of_thread(compiler, call);
     if (row->arguments > 3) {
+        string_argument(compiler, call, 0);
         const Pointer to = pointer_argument(compiler, call, 1);
         const Pointer from = pointer_argument(compiler, call, 3);
         copy_ahead(compiler, call, to, from, compile_constant(compiler, argument_of(call, 5)), 6);
@@ -57,6 +58,7 @@ static Components compile_group_call(Compiler *compiler, const Expr *call, const
 }
 
 static const Intrinsic ROWS[] = {
+    {"ptx.cp_async", compile_copy_ahead, 6, 0},
     {"ptx.cp_async.commit_group", compile_group_call, 0, OPCODE_COMMIT},
     {"ptx.cp_async.wait_group", compile_group_call, 1, OPCODE_AWAIT},
     {"ptx_commit_group", compile_group_call, 0, OPCODE_COMMIT},

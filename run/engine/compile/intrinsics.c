@@ -114,8 +114,7 @@ static Components compile_reinterpret(Compiler *compiler, const Expr *call, cons
     const Components value = operand->kind == EXPR_LOAD ? compile_load(compiler, operand, true)
                                                         : compile_number(compiler, operand);
     const DType from = dtype_element(value.dtype), to = dtype_element(call->dtype);
-    if (!dtype_is_number(to) ||
-        value.dtype.lanes * 8 * (int)element_bytes(from) < dtype_total_bits(call->dtype))
+    if (!dtype_is_number(to) || 8 * dtype_bytes(value.dtype) < dtype_total_bits(call->dtype))
         refuse_call(compiler, call);
     const Components result = components_new(compiler, call->dtype);
     const bool lanewise = value.dtype.lanes == call->dtype.lanes;

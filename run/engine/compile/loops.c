@@ -34,7 +34,7 @@ static LoopHead compile_head(Compiler *compiler, const Stmt *stmt) {
     head.min = loop->min ? compile_scalar(compiler, loop->min) : make_integer(builder, 0);
     head.step = loop->step ? compile_scalar(compiler, loop->step) : make_integer(builder, 1);
     head.count = compile_scalar(compiler, loop->extent);
-    if (head.step->low <= 0)
+    if (loop->step && head.step->low <= 0)
         emit_effect(builder,
                     (Instruction){.opcode = OPCODE_CHECK_ENDING,
                                   .site = site_new(compiler, loop->step->span, (Text){0}),
@@ -192,12 +192,12 @@ static const Stmt *next_in_nest(Compiler *compiler, StmtList body, bool proved) 
 static void compile_parts(Compiler *compiler, const LoopHead *outermost) {
     ProgramBuilder *builder = &compiler->builder;
     Grid *grid = ARENA_NEW(compiler->arena, Grid);
-    LoopHead heads[MOST_GRID_AXES] = {*outermost};
-    const LoopHead *last = heads;
+    LoopHead *heads = ARENA_ARRAY(compiler->arena, LoopHead, MOST_GRID_AXES);
+    heads[0] = *outermost;
     Instruction *strip = make_integer(builder, STRIP_LANES);
     bool proved = true, in_strips = false;
     while (true) {
-        last = &heads[grid->part_axes];
+        const LoopHead *last = &heads[grid->part_axes];
         const LoopPlan *plan = plan_of(compiler, last->stmt);
         proved &= !plan->dependent;
         in_strips = wants_lanes(plan);
@@ -209,6 +209,7 @@ static void compile_parts(Compiler *compiler, const LoopHead *outermost) {
             break;
         heads[grid->part_axes] = compile_head(compiler, next);
     }
+    const LoopHead *last = &heads[grid->part_axes - 1];
     Fork fork = open_parts(compiler, grid, outermost->loop.extent->span);
     fork.proved = proved;
     for (size_t i = 0; i < grid->part_axes - in_strips; i++)

@@ -174,7 +174,7 @@ static Components compile_ldmatrix(Compiler *compiler, const Expr *call, const I
     for (int i = 0; i < 2 * count; i++) {
         Instruction *along = make_sum(builder, make_integer(builder, i % 2), q, 2);
         Instruction *pointing =
-            lane_at(compiler, call, make_integer(builder, i / 2 * 2), transposes ? along : g);
+            lane_at(compiler, call, make_integer(builder, i & ~1), transposes ? along : g);
         from.offset =
             make_product(builder, make_integer(builder, 2),
                          emit_shuffle(compiler, make_index_by(builder, EXPR_FLOOR_DIV, own, 2),
@@ -288,7 +288,7 @@ static Components compile_mma_store(Compiler *compiler, const Expr *call, const 
     begin_writing(compiler, to.allocation);
     for (int i = 0; i < 8; i++) {
         Instruction *line = make_index_by(
-            builder, EXPR_ADD, make_index_by(builder, EXPR_FLOOR_DIV, lane, 4), i / 2 % 2 * 8);
+            builder, EXPR_ADD, make_index_by(builder, EXPR_FLOOR_DIV, lane, 4), i & 2 ? 8 : 0);
         Instruction *column = make_sum(builder, make_integer(builder, i / 4 * 8 + i % 2),
                                        make_index_by(builder, EXPR_FLOOR_MOD, lane, 4), 2);
         Instruction *value = emit_load(compiler, access_nth(compiler, registers, i, call->span));
@@ -305,6 +305,8 @@ static Components compile_mma_store(Compiler *compiler, const Expr *call, const 
 static const Intrinsic ROWS[] = {
     {"cuda.mma_fill_legacy", compile_mma_fill, 3, 0},
     {"cuda.mma_store_legacy", compile_mma_store, 6, 0},
+    {"ptx.ldmatrix_legacy", compile_ldmatrix, 7, 0},
+    {"ptx.mma.legacy", compile_mma, 12, 0},
     {"ptx_ldmatrix", compile_ldmatrix, 4, 0},
     {"ptx_legacy.ldmatrix", compile_ldmatrix, 7, 0},
     {"ptx_legacy.mma", compile_mma, 12, 0},

@@ -93,10 +93,11 @@ static LocatedAccess locate(Worker *worker, const Instruction *instruction) {
     worker->flagged[instruction->place] = false;
     lanes = narrow_lanes(worker, instruction, lanes);
     const uint64_t base = (uint64_t)base_of(worker, access);
-    const Word *varying = access->varying ? worker->words + access->varying->place : NULL;
+    const Word *varying = worker->words + (access->varying ? access->varying->place : 0);
+    const uint64_t counts = access->varying ? UINT64_MAX : 0;
     int64_t *places = worker->places;
     for (size_t i = 0; i < lanes.count; i++)
-        places[i] = (int64_t)(base + (varying ? (uint64_t)varying[lanes.items[i]].integer : 0));
+        places[i] = (int64_t)(base + ((uint64_t)varying[lanes.items[i]].integer & counts));
     if (own->is_sparse || access->allocation->copy_count > 1)
         place_in_copies(worker, access, own, lanes);
     for (size_t i = 0; own->lazy && i < lanes.count; i++)

@@ -31,12 +31,10 @@
         return true;                                                                               \
     }
 
-#define WRAPPING(formula) (int64_t)((uint64_t)formula)
-
 OPERATION(copy, integer, a.integer)
-OPERATION(add, integer, WRAPPING(a.integer + (uint64_t)b.integer))
-OPERATION(multiply_add, integer, WRAPPING(a.integer + (uint64_t)b.integer * (uint64_t)k))
-OPERATION(multiply, integer, WRAPPING(a.integer *(uint64_t)b.integer))
+OPERATION(add, integer, (int64_t)((uint64_t)a.integer + (uint64_t)b.integer))
+OPERATION(multiply_add, integer, (int64_t)((uint64_t)a.integer + (uint64_t)b.integer * (uint64_t)k))
+OPERATION(multiply, integer, (int64_t)((uint64_t)a.integer *(uint64_t)b.integer))
 OPERATION(shift_down, integer, a.integer >> k)
 OPERATION(low_bits, integer, a.integer &(int64_t)((UINT64_C(1) << k) - 1))
 OPERATION(floor_divide, integer, a.integer / k - (a.integer % k < 0))

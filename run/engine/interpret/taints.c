@@ -15,8 +15,8 @@ static Taint greater(Taint a, Taint b) {
 }
 
 static Taint overflow_in(const Worker *worker, const Instruction *instruction, size_t lane) {
-    const Word operands[3] = {word_in(worker, instruction->sources[0], lane),
-                              word_in(worker, instruction->sources[1], lane)};
+    const Word operands[3] = {worker->words[instruction->places[0] + lane],
+                              worker->words[instruction->places[1] + lane]};
     bool overflowed;
     instruction_apply(instruction, operands, &overflowed);
     return overflowed ? taint_of(TAINT_OVERFLOW, instruction->site, 0) : 0;
@@ -37,7 +37,7 @@ void spread_taints(Worker *worker, const Instruction *instruction) {
         Taint second = taint_in(worker, sources[1], lane),
               third = taint_in(worker, sources[2], lane);
         if (instruction->opcode == OPCODE_SELECT)
-            second = third = word_in(worker, sources[0], lane).integer ? second : third;
+            second = third = worker->words[instruction->places[0] + lane].integer ? second : third;
         taints[lane] = greater(taint_in(worker, sources[0], lane), greater(second, third));
         if (overflowed && !taints[lane])
             taints[lane] = overflow_in(worker, instruction, lane);
