@@ -104,6 +104,7 @@ static void note_use(void *state, MemoryUse use) {
     else
         allocation->is_pinned = true;
     if (noted) {
+        noted->is_chosen |= use.choice != NULL;
         noted->reads |= use.use != ARGUMENT_WRITTEN;
         noted->writes |= use.use != ARGUMENT_READ;
     }

@@ -106,11 +106,27 @@ static bool has_only_elements(const BufferFootprint *footprint) {
     return true;
 }
 
+static void check_own_reads(const BufferFootprint *footprint, const Nesting *place,
+                            const BoxSide *box) {
+    const Buffer *buffer = footprint->buffer;
+    const BufferUse *read = NULL;
+    for (size_t axis = 0; axis < buffer->shape.count && !read; axis++)
+        if (box[axis].is_scattered && scope_team(buffer->scope) == TEAM_THREAD)
+            read = footprint_foreign_read(footprint, place, axis);
+    if (read)
+        report_error(footprint->context, read->access->span,
+                     "this reads elements of '%.*s' that only other threads write, but each thread "
+                     "has its own "
+                     "copy in scope '%.*s'; use \"shared\"",
+                     TEXT_ARGS(buffer->name), TEXT_ARGS(buffer->scope));
+}
+
 static void shrink(Context *context, NewPlace *placement, const Nesting *place) {
     const MovableBuffer *allocation = placement->allocation;
     Buffer fields = *placement->buffer;
     BoxSide *box = footprint_box(&allocation->footprint, place);
     const Expr **shape = ARENA_ARRAY(&context->arena, const Expr *, fields.shape.count);
+    check_own_reads(&allocation->footprint, place, box);
     const bool may_skip = has_only_elements(&allocation->footprint);
     for (size_t axis = 0; axis < fields.shape.count; axis++)
         shape[axis] = fit_side(context, &box[axis], fields.shape.items[axis], may_skip);

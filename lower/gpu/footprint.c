@@ -172,6 +172,7 @@ static bool join_sides(Context *context, BoxSide *all, const BoxSide *side) {
         if (linear_coefficient(&side->base, all->base.items[i].atom) ==
             all->base.items[i].coefficient)
             VECTOR_PUSH(&context->arena, &common, all->base.items[i]);
+    all->is_scattered |= differs;
     if (differs)
         all->base = common;
     const bool is_finite = bounds_are_finite(all->range) && bounds_are_finite(side->range);
@@ -192,7 +193,10 @@ static BoxSide *joined_box(const BufferFootprint *footprint, size_t depth, const
         for (size_t axis = 0; axis < footprint->buffer->shape.count; axis++)
             bases_differ |= join_sides(footprint->context, &all[axis], &box[axis]);
     }
-    return bases_differ ? joined_box(footprint, depth, all) : all;
+    BoxSide *box = bases_differ ? joined_box(footprint, depth, all) : all;
+    for (size_t axis = 0; axis < footprint->buffer->shape.count; axis++)
+        box[axis].is_scattered = all[axis].is_scattered;
+    return box;
 }
 
 BoxSide *footprint_box(const BufferFootprint *footprint, const Nesting *scope) {
@@ -390,4 +394,79 @@ static bool reads_are_covered(const BufferFootprint *footprint, const Nesting *b
 
 bool footprint_stays_in_iteration(const BufferFootprint *footprint, const Nesting *body) {
     return reads_are_covered(footprint, body) || iterations_are_apart(footprint, body);
+}
+
+static void choose_thread(const BufferFootprint *footprint, Rewriter *thread, const Nesting *scope,
+                          bool is_last) {
+    if (scope->outer)
+        choose_thread(footprint, thread, scope->outer, is_last);
+    const VarOrigin *origin =
+        scope->counter ? pointer_map_get(footprint->origins, scope->counter) : NULL;
+    if (!origin || origin->axis.kind != THREAD_AXIS_THREAD)
+        return;
+    const int64_t number =
+        is_last && scope->extent->kind == EXPR_INT ? scope->extent->integer - 1 : 0;
+    rewriter_replace_var(thread, scope->counter,
+                         fold_constant(thread->context, scope->counter->type.dtype, number));
+}
+
+// The side as one thread has it: the first along each axis, or the last that makes the read.
+static BoxSide side_in_thread(const BufferFootprint *footprint, BoxSide side, const BufferUse *use,
+                              const BufferUse *read, bool is_last) {
+    Context *context = footprint->context;
+    Rewriter thread = {.context = context};
+    choose_thread(footprint, &thread, use->scope, false);
+    choose_thread(footprint, &thread, read->scope, is_last);
+    side.base = linear_of(
+        context, simplify_alone(context, rewrite_expr(&thread, linear_write(context, &side.base,
+                                                                            INT64_DTYPE))));
+    side.range = bounds_add_scaled(side.range, bounds_exactly(side.base.constant), 1);
+    return side;
+}
+
+// Whether the read surely happens, and reaches both ends of its side.
+static bool is_sure(const BufferFootprint *footprint, const BufferUse *read, const BoxSide *side) {
+    for (const Nesting *scope = read->scope; scope; scope = scope->outer)
+        if (scope->condition)
+            return false;
+    for (size_t i = 0; i < side->moving.count; i++) {
+        const VarOrigin *origin = origin_of(footprint, side->moving.items[i].atom);
+        if (!origin || !origin->is_regular)
+            return false;
+    }
+    return read->reads && !read->is_chosen && read->access->kind == EXPR_LOAD;
+}
+
+// `sides` has that of each use.
+static bool reads_past_own_writes(const BufferFootprint *footprint, const BoxSide *sides,
+                                  size_t read, bool is_last) {
+    BufferUse *const *uses = footprint->uses.items;
+    const BoxSide wanted = side_in_thread(footprint, sides[read], uses[read], uses[read], is_last);
+    Bounds written = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < footprint->uses.count; i++) {
+        if (!uses[i]->writes)
+            continue;
+        const BoxSide side = side_in_thread(footprint, sides[i], uses[i], uses[read], is_last);
+        if (linear_same_terms(&sides[i].base, &sides[read].base) ||
+            !linear_same_terms(&side.base, &wanted.base))
+            return false;
+        written = bounds_union(written, side.range);
+    }
+    return written.min <= written.max &&
+           (wanted.range.min < written.min || wanted.range.max > written.max);
+}
+
+const BufferUse *footprint_foreign_read(const BufferFootprint *footprint, const Nesting *scope,
+                                        size_t axis) {
+    enum { MOST_USES = 64 };
+    const size_t count = footprint->uses.count <= MOST_USES ? footprint->uses.count : 0;
+    BoxSide *sides = ARENA_ARRAY(&footprint->context->arena, BoxSide, count);
+    for (size_t i = 0; i < count; i++)
+        sides[i] = box_of(footprint, footprint->uses.items[i], scope->depth, NULL)[axis];
+    for (size_t i = 0; i < count; i++)
+        if (is_sure(footprint, footprint->uses.items[i], &sides[i]) &&
+            (reads_past_own_writes(footprint, sides, i, false) ||
+             reads_past_own_writes(footprint, sides, i, true)))
+            return footprint->uses.items[i];
+    return NULL;
 }

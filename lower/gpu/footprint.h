@@ -43,6 +43,7 @@ typedef struct {
     const Nesting *scope;
     const Expr *access; // an EXPR_LOAD or an EXPR_REGION, resolved
     bool reads, writes;
+    bool is_chosen;      // by a T.if_then_else
     const Expr **starts; // on each axis, simplified; NULL until first needed
 } BufferUse;
 
@@ -62,7 +63,8 @@ typedef struct {
 typedef struct {
     Linear base, moving;
     Bounds range;
-    int64_t step; // 0 if nothing moves
+    int64_t step;      // 0 if nothing moves
+    bool is_scattered; // the uses had different bases, so it has only what is common to them
 } BoxSide;
 
 // On each axis, what all uses together touch, seen from a scope that holds them. `moving` is unset.
@@ -70,6 +72,11 @@ BoxSide *footprint_box(const BufferFootprint *footprint, const Nesting *scope);
 
 // Whether no iteration of the loop whose body this is reads what an earlier one wrote.
 bool footprint_stays_in_iteration(const BufferFootprint *footprint, const Nesting *body);
+
+// A read of a thread's own memory that is sure to want, on this axis, what only other threads
+// write; or NULL.
+const BufferUse *footprint_foreign_read(const BufferFootprint *footprint, const Nesting *scope,
+                                        size_t axis);
 
 const Nesting *common_scope(const Nesting *a, const Nesting *b);
 

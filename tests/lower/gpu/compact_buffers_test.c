@@ -133,3 +133,16 @@ Test(compaction, a_kernel_is_given_the_scalars_of_the_host) {
                     "    with T.launch_thread(\"threadIdx.x\", count_1) as t:\n"
                     "        B_1[t] = count_1\n");
 }
+
+Test(compaction, a_read_of_another_threads_local_is_refused) {
+    static const char form[] =
+        WITH("local") "    " BOUND(t, 8, threadIdx.x) "        for i in range(2):\n"
+                                                      "            S[0, t // 2 * 2 + i] = A[i, t]\n"
+                                                      "        for i in range(4):\n"
+                                                      "            B[i, t] = S[0, %s]\n";
+    lowered_for_threads(test_sprintf(form, "t"));
+    static const char *const FOREIGN[] = {"7 - t", "0", "i"};
+    for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
+        assert_contains(refused(test_sprintf(form, FOREIGN[i])),
+                        "elements of 'S' that only other threads write");
+}
