@@ -21,17 +21,23 @@ typedef struct {
 
 typedef VECTOR(Mention) Mentions;
 
+// Of one name. Few objects have items that can change, so the mentions of items are kept apart.
+typedef struct {
+    Mentions of_whole, of_items;
+} NameMentions;
+
 static void add_mention(Arena *arena, PythonScope *scope, Text name, Mention mention) {
     if (!scope->parent && !python_scope_binds(scope, name))
         return;
     TextMap *all = &python_scope_file(scope)->mentions;
-    Mentions *mentions = text_map_get(all, name);
+    NameMentions *mentions = text_map_get(all, name);
     if (!mentions) {
-        mentions = ARENA_NEW(arena, Mentions);
+        mentions = ARENA_NEW(arena, NameMentions);
         text_map_put(arena, all, name, mentions);
     }
     mention.scope = scope;
-    VECTOR_PUSH(arena, mentions, mention);
+    Mentions *list = mention.share == SHARE_ITEMS ? &mentions->of_items : &mentions->of_whole;
+    VECTOR_PUSH(arena, list, mention);
 }
 
 void note_change(Arena *arena, PythonScope *scope, Text name, Span span, uint32_t since) {
@@ -251,14 +257,16 @@ static Text receiver_of(const AliasSearch *search, const Mention *mention,
 }
 
 static Span find_change(AliasSearch *search, const PythonScope *owner, Text name, bool is_nested,
-                        int depth) {
-    const Mentions *mentions = text_map_get(&search->document->scope->mentions, name);
+                        int depth);
+
+static Span find_among(AliasSearch *search, const Mentions *mentions, const PythonScope *owner,
+                       Text name, bool is_nested, int depth) {
     const uint32_t time = time_of_kernel(search->kernel, owner);
-    for (size_t i = mentions ? mentions_from(mentions, owner->span.start) : 0;
-         mentions && i < mentions->count && mentions->items[i].span.start < owner->span.end; i++) {
+    for (size_t i = mentions_from(mentions, owner->span.start);
+         i < mentions->count && mentions->items[i].span.start < owner->span.end; i++) {
         const Mention *mention = &mentions->items[i];
-        if (mention->since >= time || (mention->share == SHARE_ITEMS && !is_nested) ||
-            !is_of(mention, owner, name) || pointer_map_get(&search->seen[is_nested], mention))
+        if (mention->since >= time || !is_of(mention, owner, name) ||
+            pointer_map_get(&search->seen[is_nested], mention))
             continue;
         const PythonScope *scope = NULL;
         const Text receiver = receiver_of(search, mention, &scope);
@@ -272,6 +280,17 @@ static Span find_change(AliasSearch *search, const PythonScope *owner, Text name
             return change;
     }
     return (Span){0};
+}
+
+static Span find_change(AliasSearch *search, const PythonScope *owner, Text name, bool is_nested,
+                        int depth) {
+    const NameMentions *mentions = text_map_get(&search->document->scope->mentions, name);
+    if (!mentions)
+        return (Span){0};
+    const Span change = find_among(search, &mentions->of_whole, owner, name, is_nested, depth);
+    return change.end == 0 && is_nested
+               ? find_among(search, &mentions->of_items, owner, name, is_nested, depth)
+               : change;
 }
 
 Span first_change(Arena *arena, const Document *document, const PythonScope *owner, Text name,

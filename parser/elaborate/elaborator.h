@@ -43,10 +43,10 @@ typedef struct {
     Activation *activation; // whose code is being read
     PointerMap outer_runs;  // from the text of a statement of the file to what it has bound
     Missing missing;
-    size_t earlier_errors; // of other kernels
-    size_t hinted_errors;  // how many there were when -D was last suggested
-    Text last_fixed;       // the size that -D was last given for
-    int trials;            // of whether a value that -D gives is needed
+    size_t earlier_errors;     // of other kernels
+    size_t hinted_errors;      // how many there were when -D was last suggested
+    Text last_fixed;           // the size that -D was last given for
+    size_t trial, trial_count; // of whether a value that -D gives is needed; 0 outside one
 
     Frame *frame;         // the innermost body that is open, or NULL outside the kernel's body
     Signature *signature; // of the function so far, or NULL

@@ -206,13 +206,16 @@ static bool run_outer(Elaborator *elaborator, Text name, Span span, OuterName ou
 typedef struct {
     const Activation *activation;
     bool is_lost;
+    size_t trial; // in which it failed, and after which its errors were taken back; or 0
 } OuterRun;
 
 static const OuterRun *run_once(Elaborator *elaborator, Text name, Span span, OuterName outer) {
     const void *key = elaborator->activation->document->source.bytes + outer.span.start;
     OuterRun *run = pointer_map_get(&elaborator->outer_runs, key);
-    if (run)
+    if (run && (run->trial == 0 || run->trial == elaborator->trial)) {
+        elaborator->missing.uses += run->trial > 0; // so that what needs it is seen to fail too
         return run;
+    }
     const Viewpoint viewpoint =
         outer.default_value.end > 0
             ? (Viewpoint){outer.scope->parent, outer.scope->span.start, false}
@@ -223,12 +226,14 @@ static const OuterRun *run_once(Elaborator *elaborator, Text name, Span span, Ou
     run->activation = elaborator->activation;
     run->is_lost = !run_outer(elaborator, name, span, outer);
     excursion_end(elaborator, excursion);
-    if (elaborator->trials > 0 && failure_count(elaborator) > excursion.failures)
-        pointer_map_put(elaborator->arena, &elaborator->outer_runs, key, NULL);
+    if (failure_count(elaborator) > excursion.failures)
+        run->trial = elaborator->trial;
     return run;
 }
 
 static Value value_after(Elaborator *elaborator, Text name, Span span, OuterName outer) {
+    if (!charge(elaborator, 1))
+        return value_of_kind(VALUE_INVALID);
     const OuterRun *run = run_once(elaborator, name, span, outer);
     if (!run->activation->has_ended)
         return refuse_without_python(elaborator, span, "'%.*s', which is defined by itself,",
@@ -255,9 +260,10 @@ static Value value_or_given(Elaborator *elaborator, Text name, Span span, OuterN
         return value_after(elaborator, name, span, outer);
     const Attempt attempt = attempt_begin(elaborator);
     const Missing missing = elaborator->missing;
-    elaborator->trials++;
+    const size_t outer_trial = elaborator->trial;
+    elaborator->trial = ++elaborator->trial_count;
     const Value value = value_after(elaborator, name, span, outer);
-    elaborator->trials--;
+    elaborator->trial = outer_trial;
     if (text_equal(elaborator->last_fixed, name))
         return value;
     attempt_retract(elaborator, attempt);

@@ -28,45 +28,33 @@ COMPARISONS = ["==", "!=", "<", "<=", ">", ">="]
 # In a form, N stands for a number, S for a sequence, W for a string, D for a dictionary, C for a
 # comparison and A for anything.
 FORMS = {
-    "N": [f"N {sign} N" for sign in ("+", "-", "*", "/", "//", "%", "&", "|", "^")]
-    + ["N ** 2", "N ** -1", "N ** 0.5", "N << 3", "N >> 70", "1 << (N & 63)", "N >> N"]
-    + ["-N", "+N", "~N", "not A", "N C N", "N C N C N", "S C S", "W C W", "A == A", "A != A"]
-    + ["A is A", "A is not None", "A in S", "A not in D", "W in W", "N in {N, N}", "1if A else 2"]
-    + [f"{name}(N)" for name in ("abs", "bool", "float", "int", "round")]
-    + ["math.ceil(N)", "math.floor(N)", "math.log2(N)"]
-    + ["float(W)", "int(W)", "len(S)", "len(W)", "len(D)", "min(N, N)", "max(N, N, N)", "all(S)"]
-    + ["any(S)", "pow(N, 3)", "math.gcd(N, N)", "math.prod([N, N])", "sum((N, 1), 2)"]
-    + [
-        "W.startswith(W)",
-        "W.endswith((W, W))",
-        "isinstance(A, (int, str))",
-        "isinstance(A, float)",
-    ],
-    "S": ["(A, A)", "[A]", "()", "[N, N, N]", "(N, *S)", "S * 2", "-1 * S", "S[1:]", "S[::-1]"]
-    + [
-        "S[-2:5:2]",
-        "S[1:-3:-1]",
-        "tuple(S)",
-        "list(W)",
-        "list(D)",
-        "list(D.items())",
-        "divmod(N, N)",
-    ]
-    + ["list(zip(S, S))", "list(enumerate(S, 1))", "list(reversed(S))", "list(range(7, -3, -4))"]
-    + ["[x for x in S if x]", "[(x, y) for x in S for y in W]", "list(S) + [A]", "max([N], [N, N])"]
-    + ["list(map(lambda x: not x, S))", "list(D.values())", "S[slice(1)]"],
-    "W": ["W + W", "W * 2", "W[::-1]", "W[-1]", "str(N)", "f'{{x{1 + 2}}}'", "W.join([W, W])"],
-    "D": [
-        "{}",
-        "{N: A, N: A}",
-        "{W: N}",
-        "{**D, 1: A}",
-        "D | D",
-        "{x: 1 for x in W}",
-        "dict(D, k=A)",
-    ],
-    "A": ["N", "N", "S", "W", "D", "None", "A and A", "A or A", "A if A else A", "S[-1]", "D[N]"]
-    + ["D.get(W)", "D.get(N, A)", "functools.reduce(lambda a, b: a * b, [N, N])"],
+    "N": """
+        N + N; N - N; N * N; N / N; N // N; N % N; N & N; N | N; N ^ N; N ** 2; N ** -1;
+        N ** 0.5; N << 3; N >> 70; 1 << (N & 63); N >> N; -N; +N; ~N; not A; N C N; N C N C N;
+        S C S; W C W; A == A; A != A; A is A; A is not None; A in S; A not in D; W in W;
+        N in {N, N}; 1if A else 2; abs(N); bool(N); float(N); int(N); round(N); math.ceil(N);
+        math.floor(N); math.log2(N); float(W); int(W); len(S); len(W); len(D); min(N, N);
+        max(N, N, N); all(S); any(S); pow(N, 3); math.gcd(N, N); math.prod([N, N]);
+        sum((N, 1), 2); W.startswith(W); W.endswith((W, W)); isinstance(A, (int, str));
+        isinstance(A, float)
+    """,
+    "S": """
+        (A, A); [A]; (); [N, N, N]; (N, *S); S * 2; -1 * S; S[1:]; S[::-1]; S[-2:5:2];
+        S[1:-3:-1]; tuple(S); list(W); list(D); list(D.items()); divmod(N, N); list(zip(S, S));
+        list(enumerate(S, 1)); list(reversed(S)); list(range(7, -3, -4)); [x for x in S if x];
+        [(x, y) for x in S for y in W]; list(S) + [A]; max([N], [N, N]);
+        list(map(lambda x: not x, S)); list(D.values()); S[slice(1)]
+    """,
+    "W": """
+        W + W; W * 2; W[::-1]; W[-1]; str(N); f'{{x{1 + 2}}}'; W.join([W, W])
+    """,
+    "D": """
+        {}; {N: A, N: A}; {W: N}; {**D, 1: A}; D | D; {x: 1 for x in W}; dict(D, k=A)
+    """,
+    "A": """
+        N; N; S; W; D; None; A and A; A or A; A if A else A; S[-1]; D[N]; D.get(W); D.get(N, A);
+        functools.reduce(lambda a, b: a * b, [N, N])
+    """,
 }
 LEAVES = {"N": NUMBERS, "S": ["(1, 2)", "[1, 2]", "[]", "(0.5,)"], "W": STRINGS, "A": ["1", "None"]}
 LEAVES |= {"D": ["{}", "{1: 2}", "{'a': 1, 1.0: 3}"], "C": COMPARISONS}
@@ -77,7 +65,7 @@ def generate(dice: random.Random, sort: str, depth: int) -> str:
         return dice.choice(COMPARISONS)
     if depth == 0 or dice.random() < 0.15:
         return f"({dice.choice(LEAVES[sort])})"
-    form = dice.choice(FORMS[sort])
+    form = dice.choice(FORMS[sort].split(";")).strip()
     return "(" + re.sub(r"\b[NSWDAC]\b", lambda m: generate(dice, m[0], depth - 1), form) + ")"
 
 

@@ -94,6 +94,15 @@ Test(constants, follow_branches_and_loops) {
         EXAMPLE("n = 1\nwhile n: n = 1\nKERNEL", "limit")));
 }
 
+Test(constants, that_hang_on_too_many_others_are_refused) {
+    expect_outcomes(EXAMPLES(
+        EXAMPLE(test_sprintf("n = 0\n%sKERNEL", test_repeat("n += 1\n", 500)), "500"),
+        EXAMPLE(test_sprintf("n = 0\n%sKERNEL", test_repeat("n += 1\n", 100000)), "limit"),
+        EXAMPLE(test_sprintf("n = 0\n%sKERNEL", test_repeat("if 0: n = 1\n", 100000)), "limit"),
+        GIVEN(test_sprintf("def g(k):\n%s n = k\n KERNEL", test_repeat(" k = k + k\n", 60)), "3",
+              "n=3")));
+}
+
 Test(constants, are_refused_where_only_python_could_tell) {
     expect_outcomes(EXAMPLES(EXAMPLE("n = 4\nwith a as (b, n): pass\nKERNEL", PYTHON),
                              EXAMPLE("n = 4\nprint(n := 5)\nKERNEL", PYTHON),
