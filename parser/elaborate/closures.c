@@ -7,7 +7,7 @@
 #include "parser/elaborate/names.h"
 
 // What a call leaves in the arena, for its scope and its arguments, counts against the limit.
-enum { NODES_PER_CALL = 16 };
+enum { NODES_PER_CALL = 16, NODES_PER_CLOSURE = 32 };
 
 typedef enum {
     CLOSURE_LAMBDA,
@@ -75,13 +75,13 @@ Value closure_of(Elaborator *elaborator, const Syntax *syntax) {
     if (!is_lambda)
         note_loss(elaborator, "the macro", syntax->function->name_span);
 
-    for (Activation *outer = definer; outer && !outer->is_kept; outer = outer->definer)
-        outer->is_kept = true;
     closure->activation = activation_within(elaborator);
     closure->activation.returns_value = true;
     closure->activation.is_python &= closure->kind != CLOSURE_MACRO;
     closure->activation.viewpoint.runs_later |= definer->is_python;
-    if (!charge(elaborator, 2 * NODES_PER_CALL))
+    for (Activation *outer = definer; outer && !outer->is_kept; outer = outer->definer)
+        outer->is_kept = true;
+    if (!charge(elaborator, NODES_PER_CLOSURE))
         return value_of_kind(VALUE_INVALID);
     return (Value){.kind = VALUE_CLOSURE, .closure = closure};
 }

@@ -26,6 +26,12 @@ typedef struct {
     size_t uses;
 } Missing;
 
+// An attempt to do without the value that -D gives a name.
+typedef struct {
+    Text name;
+    size_t number; // from 1
+} Trial;
+
 typedef struct {
     Context *context; // while a T. function runs, it has the span of the call
     Arena *arena;     // the context's
@@ -43,10 +49,11 @@ typedef struct {
     Activation *activation; // whose code is being read
     PointerMap outer_runs;  // from the text of a statement of the file to what it has bound
     Missing missing;
-    size_t earlier_errors;     // of other kernels
-    size_t hinted_errors;      // how many there were when -D was last suggested
-    Text last_fixed;           // the size that -D was last given for
-    size_t trial, trial_count; // of whether a value that -D gives is needed; 0 outside one
+    size_t earlier_errors; // of other kernels
+    size_t hinted_errors;  // how many there were when -D was last suggested
+    Text last_fixed;       // the size that -D was last given for
+    Trial trial;           // the innermost that is under way
+    size_t trial_count;
 
     Frame *frame;         // the innermost body that is open, or NULL outside the kernel's body
     Signature *signature; // of the function so far, or NULL

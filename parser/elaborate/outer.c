@@ -212,7 +212,7 @@ typedef struct {
 static const OuterRun *run_once(Elaborator *elaborator, Text name, Span span, OuterName outer) {
     const void *key = elaborator->activation->document->source.bytes + outer.span.start;
     OuterRun *run = pointer_map_get(&elaborator->outer_runs, key);
-    if (run && (run->trial == 0 || run->trial == elaborator->trial)) {
+    if (run && (run->trial == 0 || run->trial == elaborator->trial.number)) {
         elaborator->missing.uses += run->trial > 0; // so that what needs it is seen to fail too
         return run;
     }
@@ -227,7 +227,7 @@ static const OuterRun *run_once(Elaborator *elaborator, Text name, Span span, Ou
     run->is_lost = !run_outer(elaborator, name, span, outer);
     excursion_end(elaborator, excursion);
     if (failure_count(elaborator) > excursion.failures)
-        run->trial = elaborator->trial;
+        run->trial = elaborator->trial.number;
     return run;
 }
 
@@ -254,14 +254,15 @@ static Value value_after(Elaborator *elaborator, Text name, Span span, OuterName
     return value_of_kind(VALUE_INVALID);
 }
 
-// -D can stand in for an assignment, but only for one that irc cannot follow.
+// -D can stand in for what assignments make of a name, but only if irc cannot follow them.
 static Value value_or_given(Elaborator *elaborator, Text name, Span span, OuterName outer) {
-    if (!defines_have(elaborator->defines, name) || python_scope_has_parameter(outer.scope, name))
+    if (!defines_have(elaborator->defines, name) || text_equal(elaborator->trial.name, name) ||
+        python_scope_has_parameter(outer.scope, name))
         return value_after(elaborator, name, span, outer);
     const Attempt attempt = attempt_begin(elaborator);
     const Missing missing = elaborator->missing;
-    const size_t outer_trial = elaborator->trial;
-    elaborator->trial = ++elaborator->trial_count;
+    const Trial outer_trial = elaborator->trial;
+    elaborator->trial = (Trial){name, ++elaborator->trial_count};
     const Value value = value_after(elaborator, name, span, outer);
     elaborator->trial = outer_trial;
     if (text_equal(elaborator->last_fixed, name))
@@ -298,8 +299,10 @@ static Value assigned_value(Elaborator *elaborator, Text name, Span span, OuterN
     const size_t losses = elaborator->loss_count;
     Value value = value_or_given(elaborator, name, span, outer);
     if (error_count(elaborator->context) > errors) {
-        if (elaborator->hinted_errors < error_count(elaborator->context) &&
-            !elaborator->abandoned && outer.kind == OUTER_VALUE)
+        // The name that is nearest to the error, and the one that the kernel uses.
+        const bool is_worth_giving = elaborator->hinted_errors < error_count(elaborator->context) ||
+                                     !elaborator->activation->caller;
+        if (is_worth_giving && !elaborator->abandoned && outer.kind == OUTER_VALUE)
             report_note(elaborator->context, span,
                         "that is needed for '%.*s'; -D %.*s=VALUE can give it", TEXT_ARGS(name),
                         TEXT_ARGS(name));

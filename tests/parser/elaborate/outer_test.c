@@ -243,6 +243,8 @@ Test(factories, take_parameters_from_defines_and_defaults) {
               "KERNEL",
               "1028", "target=cuda"),
         GIVEN("import tvm\ndef g(t):\n  n = tvm.DataType(t).bits\n  KERNEL", "16", "t=float16"),
+        GIVEN("n = f()\nn = n * 2\nKERNEL", "6", "n=6"),
+        GIVEN("x = f()\nx = x.g()\nn = x.rows\nKERNEL", "6", "x.rows=6"),
         GIVEN("for n in sizes:\n  KERNEL", "6", "n=6"),
         GIVEN("from config import n\nKERNEL", "6", "n=6"),
         GIVEN("import os\nn = os.cpu_count()\nKERNEL", "6", "n=6"),
