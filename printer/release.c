@@ -41,6 +41,7 @@ static const struct {
     [FEATURE_THREAD_LOOPS] = {RELEASED, "T.thread_binding"},
     [FEATURE_SHARED_THREAD_VARIABLES] = {RELEASED, "T.env_thread"},
     [FEATURE_ATTRIBUTE_STATEMENTS] = {RELEASED, "T.attr"},
+    [FEATURE_POINTER_ATTRIBUTES] = {OLD | R27, "T.attr whose value is a pointer"},
     [FEATURE_ERROR_KINDS] = {R24 | R26 | R27 | NEXT, "kind of error but RuntimeError"},
     [FEATURE_GRID_BARRIERS] = {R26 | R27, "is_load or num_blocks in a barrier"},
     [FEATURE_TUPLES] = {R27 | NEXT, "T.Tuple"},

@@ -35,6 +35,18 @@ static bool repeats_key(const Stmt *outermost, const Stmt *entry) {
     return false;
 }
 
+// The value beside a reducer means nothing. Old releases make it a null pointer, and newer ones 0.
+static void print_attr_value(Printer *printer, const Stmt *attr) {
+    const bool is_lacking = expr_type(attr->attr.value).kind == TYPE_POINTER &&
+                            is_strict(printer) && !has(printer, FEATURE_POINTER_ATTRIBUTES);
+    if (!is_lacking)
+        print_value(printer, attr->attr.value);
+    else if (text_is(attr->attr.key, "reduce_scope"))
+        PUT(printer, "0");
+    else
+        require(printer, FEATURE_POINTER_ATTRIBUTES, span_head(attr->span));
+}
+
 // Nested attributes that have no node share one dictionary. Returns the body of the innermost.
 static StmtList print_attr_dictionary(Printer *printer, const Stmt *outermost) {
     PUT(printer, "T.attr({");
@@ -42,7 +54,7 @@ static StmtList print_attr_dictionary(Printer *printer, const Stmt *outermost) {
     for (;;) {
         print_key(printer, entry->attr.key);
         PUT(printer, ": ");
-        print_value(printer, entry->attr.value);
+        print_attr_value(printer, entry);
         const Stmt *inner = only_inner_entry(entry);
         if (!inner || repeats_key(outermost, inner))
             break;
@@ -68,7 +80,7 @@ static StmtList print_attr(Printer *printer, const Stmt *stmt) {
     PUT(printer, ", ");
     print_key(printer, stmt->attr.key);
     PUT(printer, ", ");
-    print_value(printer, stmt->attr.value);
+    print_attr_value(printer, stmt);
     PUT(printer, ")");
     return stmt->attr.body;
 }

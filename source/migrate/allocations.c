@@ -95,7 +95,7 @@ void migrate_allocation(KernelWalk *walk, const Syntax *statement, const Syntax 
     }
     if (merge_allocation(walk, statement, pointer, allocation))
         return;
-    walk->left_unmerged = true;
+    walk->is_incomparable = true;
     rename_callee(walk, allocation, "alloc_buffer");
     const Syntax *extents = keyword_of(allocation, "extents");
     if (extents)

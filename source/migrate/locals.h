@@ -34,8 +34,8 @@ typedef struct {
     TextMap locals;
     LocalName *latest;
     size_t depth;
-    bool left_unmerged; // some T.allocate
-    size_t dedent;      // how far the statements at hand are moved to the left
+    bool is_incomparable; // as in Migration
+    size_t dedent;        // how far the statements at hand are moved to the left
 
     // From the IR, by their places in the source: the bindings, and the constants on the right of
     // orderings.

@@ -87,7 +87,7 @@ static bool is_same_program(const Migration *migration, const Definition *kernel
     const Function *old = read_quietly(before, kernel);
     if (old) {
         const Function *fresh = read_quietly(after, counterpart);
-        return fresh && (pointer_map_get(&migration->unmerged, kernel) ||
+        return fresh && (pointer_map_get(&migration->incomparable, kernel) ||
                          functions_equal(&before->context, old, fresh));
     }
     const ReportMark mark = reader_mark(before);

@@ -17,9 +17,10 @@ typedef struct {
     Span moved_name;     // the first use of something that TVM has taken out of tvm.tir
     bool is_blocked;
 
-    // The kernels in which an allocation and the buffer over it stay two statements. In the old
-    // dialect irc reads those as one, so the two programs cannot be compared.
-    PointerMap unmerged;
+    // The kernels whose IR has to change, though their meaning does not. One is a kernel in which
+    // an allocation and the buffer over it stay two statements, which in the old dialect irc reads
+    // as one.
+    PointerMap incomparable;
 } Migration;
 
 static inline bool gains(const Migration *migration, Feature feature) {

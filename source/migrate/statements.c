@@ -83,6 +83,18 @@ static void migrate_vector(KernelWalk *walk, const Syntax *value) {
                  arena_format(arena, ", 1, %" PRIu64 ")", lanes));
 }
 
+// The value beside a reducer means nothing, and was a null pointer, which 0.26 does not take.
+static void migrate_reduce_scope(KernelWalk *walk, const Syntax *attr) {
+    const SyntaxList arguments = attr->call.arguments;
+    const Syntax *key = arguments.count == 3 ? arguments.first->next : NULL;
+    if (!key || key->kind != SYNTAX_STRING || !text_is(key->text, "reduce_scope") ||
+        !calls(walk, arguments.last, "reinterpret ") ||
+        release_has(walk->migration->to, FEATURE_POINTER_ATTRIBUTES))
+        return;
+    edit_replace(walk->edits, arguments.last->span, TEXT("0"));
+    walk->is_incomparable = true;
+}
+
 static void migrate_expression(void *state, const Syntax *syntax) {
     KernelWalk *walk = state;
     const LocalName *local = local_of(walk, syntax);
@@ -90,6 +102,8 @@ static void migrate_expression(void *state, const Syntax *syntax) {
         edit_replace(walk->edits, syntax->span, local->respelling);
     if (syntax->kind == SYNTAX_BINARY || syntax->kind == SYNTAX_CHAIN)
         keep_dtype_of_bound(walk, syntax);
+    if (calls(walk, syntax, "attr "))
+        migrate_reduce_scope(walk, syntax);
     if (calls(walk, syntax, "call_* reinterpret "))
         for (const Syntax *argument = syntax->call.arguments.first; argument;
              argument = argument->next)
@@ -386,8 +400,8 @@ void migrate_kernel(Migration *migration, const Definition *kernel, const Functi
     else if (is_private)
         add_flag(&walk, syntax->decorators.last, "private=True");
     migrate_function(&walk, syntax, true);
-    if (walk.left_unmerged)
-        pointer_map_put(migration->edits.arena, &migration->unmerged, kernel, kernel);
+    if (walk.is_incomparable)
+        pointer_map_put(migration->edits.arena, &migration->incomparable, kernel, kernel);
 }
 
 void migrate_macro(Migration *migration, Span span) {

@@ -78,6 +78,8 @@ class Prover:
             return "refused"
         if done.returncode:
             raise Failure("irc fails", done.stderr)
+        if "--migrate" in command and done.stdout == Path(path).read_text():
+            return "unchanged"
         program = self.read(done.stdout, "TVM cannot read it")
         printed = program.script()
         self.expect_same_to_irc(done.stdout, printed)
@@ -98,7 +100,7 @@ def prove_all(prover: Prover, command: str, files: list[str]) -> bool:
             print(f"{path}: {failure.args[0]}\n{failure.args[1]}")
     summary = ", ".join(f"{count} {what}" for what, count in counts.items())
     print(f"{command} --to={prover.release}: {summary}")
-    return counts["proved"] > 0 and counts["failed"] == 0
+    return counts["failed"] == 0 and counts["proved"] > 0
 
 
 def main() -> int:
