@@ -2,7 +2,7 @@
 # goes in a virtual environment outside the checkout.
 #
 #     make differential PYTHON=python3.12 COUNT=20000 SEED=7
-#     make differential TVM_PYTHON=/path/to/python    one that has TVM 0.26 or 0.27 already
+#     make differential TVM_PYTHON=/path/to/python    one that has TVM 0.27 already
 
 TVM_VENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/irc/tvm-0.27.0
 TVM_PYTHON ?= $(TVM_VENV)/bin/python

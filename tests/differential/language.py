@@ -105,6 +105,8 @@ DELIBERATE = [
     (r"\.pack\(", r"cannot work out"),
     (r"T\.clz\(.*x4_", r"^irc"),
     (r"%|mod\(", r"division by zero"),
+    (r'max_value\("uint64"\)', r"irc makes .*large_uint_imm"),
+    (r"x4_", r"irc makes .*boolx4.*\(.* [<>=!]=? .*\) [<>=!]"),
     (r"^T\.(Break|Continue)\(", r"_loop\(\)"),
     # TVM does not check these arguments, or what a statement is.
     (r"^T\.(?!tile).*A\[0:2, 0:4\]|^T\.tile\.reduce_negate\(A", r"irc refuses"),
