@@ -195,7 +195,7 @@ def view_step(dice: random.Random, shape: list[int]) -> tuple[str, list[int]]:
             (f".permute({', '.join(map(str, order))})", [shape[i] for i in order]),
             (f'.rearrange("{split} -> {" ".join(names)} p", p={part})', [*cut, part]),
             (f".sub[{skip}{start}:{start + part}]", [*before, part, *after]),
-            (f".sub[{skip}{pick}::{part}]", cut if part > 1 else shape),
+            (f".sub[{skip}{pick if part > 1 else 0}::{part}]", cut if part > 1 else shape),
             (f".tile({axis}, ({part}, {extent // part}))[{pick}, :]", cut),
             (f".tile(({axis}, (1, {part}, {extent // part})))[:, {pick}, :]", cut),
         ]
@@ -210,7 +210,10 @@ def views(dice: random.Random, count: int) -> Iterator[str]:
             view += step
         counts = [dice.choice([None, *(n for n in (2, 4) if extent % n == 0)]) for extent in shape]
         picks = ", ".join(dice.choice(["1", "int32_"]) if n else ":" for n in counts)
-        yield f"V = {view}\n    T.tile.zero(V.chunk({counts})[{picks}])"
+        # TVM cannot read back a region of one element.
+        is_point = all(extent == (n or 1) for extent, n in zip(shape, counts))
+        region = "V" if is_point else f"V.chunk({counts})[{picks}]"
+        yield f"V = {view}\n    T.tile.zero({region})"
 
 
 def tile_layout(dice: random.Random, shape: tuple[int, int]) -> str:
