@@ -30,8 +30,9 @@ static void make_folders(Arena *arena, const char *path) {
 static void save_result(Context *context, const char *folder, Text name, Array *array) {
     const char *path = arena_format(&context->arena, "%s/%.*s.npy", folder, TEXT_ARGS(name)).bytes;
     const char *draft = arena_format(&context->arena, "%s.%ld", path, (long)getpid()).bytes;
-    errno = EINVAL;
-    FILE *file = memchr(name.bytes, '/', name.length) ? NULL : fopen(draft, "wbx");
+    const bool fits = (double)(array->count * element_bytes(array->dtype)) < bytes_of_memory() / 2;
+    errno = fits ? EINVAL : ENOMEM;
+    FILE *file = fits && !memchr(name.bytes, '/', name.length) ? fopen(draft, "wbx") : NULL;
     const bool written = file && npy_write(file, array);
     if (file && fclose(file) == 0 && written && rename(draft, path) == 0)
         return;

@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <unistd.h>
 
 enum {
-    PROBE_STEPS = 50 * 1000 * 1000, // the budget of a run that only looks for inputs
+    PROBE_STEPS = 50 * 1000 * 1000, // the budget of a run that only looks ahead
     LAST_INPUT_BIT = 63,
     ELEMENTS_SEARCHED_FOR_NAN = 1 << 12,
 };
@@ -148,6 +149,50 @@ static void find_ranges(Context *context, Trial *trial, RunRequest request) {
             try_sorted(context, trial, request, port, before);
 }
 
+static double bytes_of(const Array *array) {
+    return array ? (double)array->count * (double)element_bytes(array->dtype) : 0;
+}
+
+// What a whole run would touch of a lazy array, going by what a sample of it has.
+static double bytes_needed(const Array *array, const Run *sample) {
+    if (!array || !array->ready)
+        return 0;
+    const size_t count = array->count * element_bytes(array->dtype) / ARRAY_PAGE_BYTES + 1;
+    size_t pages = 0;
+    for (size_t page = 0; page < count; page++)
+        pages += atomic_load_explicit(&array->ready[page], memory_order_relaxed);
+    return fmin(bytes_of(array), (double)pages * ARRAY_PAGE_BYTES * (double)sample->parts /
+                                     (double)sample->parts_run);
+}
+
+double bytes_of_memory(void) {
+    return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+// A parameter that is written is there twice: as it was given, and as the result.
+static bool may_not_fit(const Trial *trial) {
+    double bytes = 0;
+    for (size_t port = 0; port < trial->inputs.signature.ports.count; port++)
+        bytes += 2 * bytes_of(trial->inputs.arguments[port].array);
+    return trial->request.budget == 0 && bytes > bytes_of_memory();
+}
+
+static bool require_memory(Context *context, Trial *sample) {
+    double bytes = 0;
+    for (size_t port = 0; port < sample->run.result_count; port++)
+        bytes += bytes_needed(sample->inputs.arguments[port].array, &sample->run) +
+                 bytes_needed(sample->run.results[port].array, &sample->run);
+    if (bytes <= bytes_of_memory())
+        return true;
+    report_error(context, (Span){0},
+                 "the parameters that '%.*s' touches would take about %.0f GiB, past the limit of "
+                 "this machine's memory; "
+                 "irc compare and bisect sample such a kernel",
+                 TEXT_ARGS(sample->request.function->name), ldexp(bytes, -30));
+    return false;
+}
+
+// A short run comes first where there are inputs to look for, or memory to estimate.
 static bool attempt(Context *context, Trial *trial, RunRequest request, GivenList givens,
                     Recipe recipe) {
     const Reported before = reported_so_far(context);
@@ -155,12 +200,15 @@ static bool attempt(Context *context, Trial *trial, RunRequest request, GivenLis
     trial->lacks_inputs = !inputs_bind(context, &trial->inputs, request.function, givens, recipe);
     if (trial->lacks_inputs)
         return false;
-    if (has_made_up_integers(&trial->inputs) && (!request.budget || request.budget > PROBE_STEPS)) {
+    if (may_not_fit(trial) || (has_made_up_integers(&trial->inputs) &&
+                               (!request.budget || request.budget > PROBE_STEPS))) {
         RunRequest probe = request;
         probe.budget = PROBE_STEPS;
         find_ranges(context, trial, probe);
         if (trial->run.complete && !trial_sampled(trial))
             return true;
+        if (trial->run.complete && may_not_fit(trial) && !require_memory(context, trial))
+            return false;
         run_free(&trial->run);
         take_back_reports(context, before);
     }

@@ -53,6 +53,9 @@ typedef struct {
 Reported reported_so_far(const Context *context);
 void take_back_reports(Context *context, Reported before);
 
+// The machine's.
+double bytes_of_memory(void);
+
 // "race", "access out of bounds".
 const char *fault_kind_name(FaultKind kind);
 
