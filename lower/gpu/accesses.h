@@ -60,12 +60,12 @@ typedef struct {
     SplitIndex split;  // no digits until it is needed
 } SharedAccess;
 
-typedef VECTOR(SharedAccess *) AccessVector; // by position
+typedef VECTOR(SharedAccess *) SharedAccessVector; // by position
 
 struct SharedStorage {
     Team team;
     bool is_written, has_async_writes;
-    AccessVector accesses;
+    SharedAccessVector accesses;
 };
 
 typedef struct {
@@ -83,7 +83,7 @@ typedef struct {
     Context *context;
     Facts *facts; // at the launch
     Divergence divergence;
-    AccessVector accesses;
+    SharedAccessVector accesses;
     VECTOR(Barrier) barriers;
     VECTOR(const Region *) launches;
     PointerMap storage_of_owner; // the Buffer or pointer Var that owns a SharedStorage, to that

@@ -356,12 +356,10 @@ static bool always_runs(const Cover *cover, const Nesting *common) {
 static bool covers(const BufferFootprint *footprint, BufferUse *write, BufferUse *read,
                    const Nesting *body) {
     const Nesting *common = common_scope(write->scope, read->scope);
-    const Nesting *start = write->scope;
-    while (start != common && !start->once_in)
-        start = start->outer;
     size_t depth = common->depth;
-    if (start != common && start->once_in->depth < depth)
-        depth = start->once_in->depth;
+    for (const Nesting *scope = write->scope; scope->depth > common->depth; scope = scope->outer)
+        if (scope->once_in && scope->once_in->depth < depth)
+            depth = scope->once_in->depth;
     if (depth < body->depth)
         return false;
     const Cover cover = {footprint, write, body->depth - 1, depth};
