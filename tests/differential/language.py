@@ -111,6 +111,7 @@ DELIBERATE = [
     # TVM does not check these arguments, or what a statement is.
     (r"^T\.(?!tile).*A\[0:2, 0:4\]|^T\.tile\.reduce_negate\(A", r"irc refuses"),
     (r"^T\.masked_", r"irc refuses"),
+    (r"^T\.wg_reg_tile", r"must be an integer"),
     (r"^T\.(parallel|serial|unroll|vectorized)\(", r"found a loop"),
 ]
 
