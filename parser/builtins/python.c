@@ -230,7 +230,8 @@ static Value run_dict(Elaborator *elaborator, const Arguments *arguments) {
     if (source.kind != VALUE_DICT && source.kind != VALUE_ABSENT &&
         !python_iterate(elaborator, source, &pairs))
         return INVALID;
-    for (const Value *pair = pairs.items; pair != pairs.items + pairs.count; pair++) {
+    for (size_t i = 0; i < pairs.count; i++) {
+        const Value *pair = &pairs.items[i];
         if (!value_is_sequence(*pair) || pair->items.count != 2)
             return refuse(elaborator, source.span, "a dictionary is made from pairs");
         VECTOR_PUSH(elaborator->arena, &entries, pair->items.items[0]);

@@ -74,7 +74,9 @@ static const Value *unpack(Elaborator *elaborator, const Syntax *target, Value v
             items[i] = value_of_kind(VALUE_INVALID);
         else if (i == star)
             items[i] = value_of_items(elaborator, VALUE_LIST,
-                                      (ValueList){given.items + i, given.count - wanted});
+                                      given.count > wanted
+                                          ? (ValueList){given.items + i, given.count - wanted}
+                                          : (ValueList){0});
         else
             items[i] = given.items[i < star ? i : i + given.count - count];
     }

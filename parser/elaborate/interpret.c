@@ -207,6 +207,26 @@ static Control run_with(Interpreter *run, const Syntax *syntax) {
     return flow;
 }
 
+static bool has_nonlocal(const Syntax *first) {
+    for (const Syntax *syntax = first; syntax; syntax = syntax->next)
+        if (syntax->kind == SYNTAX_FUNCTION
+                ? has_nonlocal(syntax->function->body.first)
+                : syntax->kind == SYNTAX_UNSUPPORTED && text_is(syntax->text, "'nonlocal'"))
+            return true;
+    return false;
+}
+
+// A function that assigns to the names round it could do so in a call that is passed over.
+static void run_definition(Interpreter *run, const Syntax *syntax) {
+    Elaborator *elaborator = run->elaborator;
+    const SyntaxFunction *function = syntax->function;
+    if (elaborator->activation->definer && has_nonlocal(function->body.first)) {
+        refuse_without_python(elaborator, function->name_span, "a function with 'nonlocal'");
+        lose(run);
+    }
+    name_bind(elaborator, function->name, function->name_span, closure_of(elaborator, syntax));
+}
+
 static void run_other(Interpreter *run, const Syntax *syntax) {
     Elaborator *elaborator = run->elaborator;
     if (syntax->kind == SYNTAX_UNSUPPORTED && text_is(syntax->text, "'raise'"))
@@ -248,8 +268,7 @@ static Control run_statement(Interpreter *run, const Syntax *syntax) {
         run_expression(run, syntax->value);
         break;
     case SYNTAX_FUNCTION:
-        name_bind(elaborator, syntax->function->name, syntax->function->name_span,
-                  closure_of(elaborator, syntax));
+        run_definition(run, syntax);
         break;
     case SYNTAX_ERROR:
     case SYNTAX_UNSUPPORTED:

@@ -97,6 +97,8 @@ Binding *name_bind(Elaborator *elaborator, Text text, Span span, Value value) {
 static Binding *visible_binding(const Elaborator *elaborator, const Name *name, Text text) {
     size_t level = elaborator->level;
     for (const Activation *code = elaborator->activation; name && code; code = code->definer) {
+        if (code->has_ended && !code->definer) // a statement of the file, whose names live on there
+            break;
         Binding *binding = code->has_ended ? text_map_get(&code->kept, text) : name->innermost;
         while (binding && !code->has_ended && (binding->owner != code || binding->level > level))
             binding = binding->shadowed;
@@ -113,7 +115,13 @@ Binding *name_find(const Elaborator *elaborator, Text text) {
 
 static OuterName resolve(const Elaborator *elaborator, Text text) {
     const Activation *code = elaborator->activation;
-    return code->document ? python_resolve(code->document, code->viewpoint, text)
+    const Activation *root = code;
+    while (root->definer)
+        root = root->definer;
+    Viewpoint viewpoint = code->viewpoint;
+    if (root->has_ended && root->end > 0 && text_map_get(&root->kept, text))
+        viewpoint.offset = root->end;
+    return code->document ? python_resolve(code->document, viewpoint, text)
                           : (OuterName){.kind = OUTER_UNBOUND};
 }
 

@@ -12,6 +12,7 @@ struct Activation {
     size_t defined;      // the level at which it was defined there
     const Document *document;
     Viewpoint viewpoint; // from which it sees the names of that document
+    uint32_t end;        // of the statement of the file that it runs, or 0
     bool is_python;      // and not TVMScript: an assignment only names, and `for` counts now
     bool returns_value;  // `return` ends it, and not the kernel
 

@@ -185,6 +185,7 @@ static const Syntax *parse_outer(Elaborator *elaborator, Span span, Span use, bo
 // Binds `name`, and whatever else the code of `outer` binds. Returns false if that is not known.
 static bool run_outer(Elaborator *elaborator, Text name, Span span, OuterName outer) {
     if (outer.kind != OUTER_PARAMETER) {
+        elaborator->activation->end = outer.kind == OUTER_VALUE ? outer.span.end : 0;
         const Syntax *statement = parse_outer(elaborator, outer.span, span, false);
         const Value result =
             statement ? interpret(elaborator, statement) : value_of_kind(VALUE_INVALID);

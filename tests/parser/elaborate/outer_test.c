@@ -193,6 +193,12 @@ Test(functions, are_called_at_compile_time) {
                 PYTHON),
         EXAMPLE("def g(s): s[0] = 1\nn = g([0])\nKERNEL", PYTHON),
         EXAMPLE("def g():\n  with a: return 1\nn = g()\nKERNEL", PYTHON),
+        EXAMPLE("k = 0\nif 1:\n  k = 1\n  def g(): return k\nn = g()\nKERNEL", "1"),
+        EXAMPLE("if 1:\n  k = 1\n  def g(): return k\nk = 2\nn = g()\nKERNEL", PYTHON),
+        EXAMPLE("k, g = 1, lambda: k\nk = 2\nn = g()\nKERNEL", PYTHON),
+        EXAMPLE("def g():\n  k = 0\n  def h():\n    nonlocal k\n    k = 1\n  h()\n  return k\n"
+                "n = g()\nKERNEL",
+                PYTHON),
         EXAMPLE("@cache\ndef g(): return 1\nn = g()\nKERNEL", "no T.inline or T.macro")));
 }
 
