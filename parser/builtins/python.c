@@ -63,7 +63,7 @@ static Value parse_number(Elaborator *elaborator, Value string, const char *digi
                                : refuse(elaborator, string.span, "this string is no integer");
 }
 
-typedef enum { TOWARD_ZERO, DOWNWARD, UPWARD, TO_EVEN } Rounding;
+typedef enum { TOWARD_ZERO, DOWNWARD, UPWARD, TO_EVEN } PythonRounding;
 
 static Value run_rounding(Elaborator *elaborator, const Arguments *arguments) {
     static double (*const ROUND[])(double) = {

@@ -17,16 +17,16 @@ typedef struct {
     Share share;
     Text alias; // the name that it is handed to, or empty
     Sink sink;
-} Mention;
+} ObjectMention;
 
-typedef VECTOR(Mention) Mentions;
+typedef VECTOR(ObjectMention) Mentions;
 
 // Of one name. Few objects have items that can change, so the mentions of items are kept apart.
 typedef struct {
     Mentions of_whole, of_items;
 } NameMentions;
 
-static void add_mention(Arena *arena, PythonScope *scope, Text name, Mention mention) {
+static void add_mention(Arena *arena, PythonScope *scope, Text name, ObjectMention mention) {
     if (!scope->parent && !python_scope_binds(scope, name))
         return;
     TextMap *all = &python_scope_file(scope)->mentions;
@@ -41,7 +41,7 @@ static void add_mention(Arena *arena, PythonScope *scope, Text name, Mention men
 }
 
 void note_change(Arena *arena, PythonScope *scope, Text name, Span span, uint32_t since) {
-    add_mention(arena, scope, name, (Mention){span, since, .share = SHARE_WHOLE});
+    add_mention(arena, scope, name, (ObjectMention){span, since, .share = SHARE_WHOLE});
 }
 
 // What becomes of a value within one pair of brackets.
@@ -120,7 +120,7 @@ static ValueFlow flow_of_name(TokenKind before, Words after, ValueFlow flow) {
 
 static void add_flow(const MentionScan *scan, Text name, Span span, ValueFlow flow) {
     enum { MOST_ALIASES = 16 };
-    Mention mention = {span, scan->since, .share = flow.share};
+    ObjectMention mention = {span, scan->since, .share = flow.share};
     Words targets = words_over(scan->document->source, flow.sink.names);
     for (int count = 0; flow.sink.kind == SINK_NAMES && !words_at(&targets, TOKEN_END);) {
         mention.alias = words_take_name(&targets, scan->arena);
@@ -213,7 +213,7 @@ static uint32_t time_of_kernel(const Definition *kernel, const PythonScope *owne
     return scope == owner ? kernel->span.start : UINT32_MAX;
 }
 
-static bool is_of(const Mention *mention, const PythonScope *owner, Text name) {
+static bool is_of(const ObjectMention *mention, const PythonScope *owner, Text name) {
     const PythonScope *scope = mention->scope;
     while (scope && scope != owner &&
            !(scope->kind == PYTHON_FUNCTION && python_scope_binds(scope, name)))
@@ -235,7 +235,7 @@ static size_t mentions_from(const Mentions *mentions, uint32_t offset) {
 }
 
 // The name that a mention hands the object on to, and in `scope` whose it is; or the empty text.
-static Text receiver_of(const AliasSearch *search, const Mention *mention,
+static Text receiver_of(const AliasSearch *search, const ObjectMention *mention,
                         const PythonScope **scope) {
     *scope = mention->scope;
     if (mention->sink.kind != SINK_PARAMETER)
@@ -264,7 +264,7 @@ static Span find_among(AliasSearch *search, const Mentions *mentions, const Pyth
     const uint32_t time = time_of_kernel(search->kernel, owner);
     for (size_t i = mentions_from(mentions, owner->span.start);
          i < mentions->count && mentions->items[i].span.start < owner->span.end; i++) {
-        const Mention *mention = &mentions->items[i];
+        const ObjectMention *mention = &mentions->items[i];
         if (mention->since >= time || !is_of(mention, owner, name) ||
             pointer_map_get(&search->seen[is_nested], mention))
             continue;

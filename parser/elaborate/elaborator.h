@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     Text name;
     size_t number; // from 1
-} Trial;
+} DefineTrial;
 
 typedef struct {
     Context *context; // while a T. function runs, it has the span of the call
@@ -52,7 +52,7 @@ typedef struct {
     size_t earlier_errors; // of other kernels
     size_t hinted_errors;  // how many there were when -D was last suggested
     Text last_fixed;       // the size that -D was last given for
-    Trial trial;           // the innermost that is under way
+    DefineTrial trial;     // the innermost that is under way
     size_t trial_count;
 
     Frame *frame;         // the innermost body that is open, or NULL outside the kernel's body

@@ -262,8 +262,8 @@ static Value value_or_given(Elaborator *elaborator, Text name, Span span, OuterN
         return value_after(elaborator, name, span, outer);
     const Attempt attempt = attempt_begin(elaborator);
     const Missing missing = elaborator->missing;
-    const Trial outer_trial = elaborator->trial;
-    elaborator->trial = (Trial){name, ++elaborator->trial_count};
+    const DefineTrial outer_trial = elaborator->trial;
+    elaborator->trial = (DefineTrial){name, ++elaborator->trial_count};
     const Value value = value_after(elaborator, name, span, outer);
     elaborator->trial = outer_trial;
     if (text_equal(elaborator->last_fixed, name))
