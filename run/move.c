@@ -13,8 +13,8 @@ Move *move_new(Context *context, Sizes *sizes, const Port *port, const PortStora
                RelayoutList relayouts) {
     Move *move = ARENA_NEW(&context->arena, Move);
     Port moved = *port;
-    for (const Relayout *relayout = relayouts.items; relayout != relayouts.items + relayouts.count;
-         relayout++) {
+    for (size_t number = 0; number < relayouts.count; number++) {
+        const Relayout *relayout = &relayouts.items[number];
         if (relayout->before->origin != BUFFER_PARAMETER ||
             !text_equal(relayout->before->name, port->name))
             continue;

@@ -86,8 +86,8 @@ static void note_declared(Visitor *visitor, const Buffer *buffer) {
     const RunSignature *signature = &((Collector *)visitor)->signature;
     if (!buffer->data || buffer->data->kind != EXPR_VAR)
         return;
-    for (Port *port = signature->ports.items;
-         port < signature->ports.items + signature->ports.count; port++) {
+    for (size_t i = 0; i < signature->ports.count; i++) {
+        Port *port = &signature->ports.items[i];
         if (port->var != buffer->data->var || port->buffer)
             continue;
         port->buffer = buffer;
