@@ -33,6 +33,8 @@ static const struct {
     [FEATURE_MESSAGE_PARTS] = {R24 | R26 | R27 | NEXT, NULL},
     [FEATURE_SLICES_AS_VALUES] = {OLD, NULL},
     [FEATURE_PREDICATES] = {OLD | R26, NULL},
+    [FEATURE_ANY_STEP] = {R26 | R27 | NEXT, NULL},
+    [FEATURE_DATA_EXPRESSIONS] = {R26 | R27 | NEXT, NULL},
     [FEATURE_TYPE_ARGUMENTS] = {R26 | R27 | NEXT, NULL},
     [FEATURE_TENSOR_MAP_TYPE] = {R26 | R27 | NEXT, NULL},
     [FEATURE_TENSORS] = {NEXT, NULL},
@@ -111,7 +113,8 @@ static const struct {
     {NEXT, "anylist_* cuda.ldg cuda.mma_fill_legacy cuda.mma_store_legacy end_profile_intrinsic "
            "lookup_param q_multiply_shift* start_profile_intrinsic tvm_* type_annotation "},
     {OLD | NEXT,
-     "cluster.* cluster_id cooperative_tensor_* cta.* cta_id* filter hint lane_id print_buffer "
+     "Call cluster.* cluster_id cooperative_tensor_* cta.* cta_id* filter hint lane_id "
+     "print_buffer "
      "selector thread.* thread_id* tile.* warp.* warp_id* warpgroup.* warpgroup_id wg.* "},
     {R26 | R27 | NEXT, "create_barriers ptx_arrive_* ptx_commit_group ptx_cp_async* ptx_init_* "
                        "ptx_mma_sp ptx_wait_* "},

@@ -23,6 +23,8 @@ typedef enum {
     FEATURE_MESSAGE_PARTS,    // assert c, ("RuntimeError", ["part"])
     FEATURE_SLICES_AS_VALUES, // x = A[i:i + 4]; or else T.Ramp
     FEATURE_PREDICATES,       // A.vload([i], predicate=p); or else T.masked_load
+    FEATURE_ANY_STEP, // range(0, n, step); or else T.serial, unless the step is a positive constant
+    FEATURE_DATA_EXPRESSIONS, // data=T.address_of(A[4]); or else a variable that is bound to that
     FEATURE_TYPE_ARGUMENTS,   // T.reinterpret(T.handle().ty, x); or else "handle"
     FEATURE_TENSOR_MAP_TYPE,  // T.TensorMap(); or else T.handle("tensormap")
     FEATURE_TENSORS,          // @T.function, T.Tensor, T.Ptr, T.dynamic and ty=

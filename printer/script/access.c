@@ -39,11 +39,10 @@ static bool is_slice(const Expr *index) {
 // them in some places, so a source keeps the spelling that is known to work there.
 static bool may_slice(const Printer *printer, const Expr *access, const Expr *ramp,
                       bool is_target) {
-    const bool has_step = !expr_is_int(ramp->ramp.stride, 1);
-    if (is_strict(printer) || !dialect_reads_as_canonical(printer->dialect))
-        return ramp->dtype.lanes > 0 &&
-               (is_target || (has(printer, FEATURE_SLICES_AS_VALUES) && !has_step));
-    return !needs_care(printer, access->span, ":");
+    if (!is_strict(printer) && dialect_reads_as_canonical(printer->dialect))
+        return !needs_care(printer, access->span, ":");
+    return ramp->dtype.lanes > 0 &&
+           (is_target || (!is_strict(printer) && was_typed(printer, access->span, ":")));
 }
 
 static void print_slice(Printer *printer, const Expr *ramp) {

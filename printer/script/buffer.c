@@ -155,8 +155,7 @@ static void print_storage(BufferText *text, const Expr *annotations) {
 static void print_allocate(BufferText *text, const Expr *annotations) {
     Printer *printer = text->printer;
     const Buffer *buffer = text->buffer;
-    const Text hint = arena_format(&printer->context->arena, "%.*s_data", TEXT_ARGS(buffer->name));
-    const Text pointer = bind_name(printer, text->frame, &buffer->data, hint)->spelling;
+    const Text pointer = name_pointer(text);
     const size_t start = printer->out->length;
     write_text(printer->out, pointer);
     PUT(printer, " = T.allocate(");

@@ -207,6 +207,32 @@ static void print_address(Printer *printer, ExprList address) {
         print_value(printer, address.items[0]);
 }
 
+Text name_pointer(const BufferText *text) {
+    const Buffer *buffer = text->buffer;
+    const Text hint =
+        arena_format(&text->printer->context->arena, "%.*s_data", TEXT_ARGS(buffer->name));
+    return bind_name(text->printer, text->frame, &buffer->data, hint)->spelling;
+}
+
+static void print_data(BufferText *text) {
+    Printer *printer = text->printer;
+    const Buffer *buffer = text->buffer;
+    const ExprKind kind = buffer->data->kind;
+    if (kind == EXPR_VAR || kind == EXPR_DATA || has(printer, FEATURE_DATA_EXPRESSIONS)) {
+        print_field(text, buffer->data);
+        return;
+    }
+    const Text pointer = name_pointer(text);
+    const size_t start = printer->out->length;
+    write_text(printer->out, pointer);
+    PUT(printer, ": ");
+    print_type(printer, expr_type(expr_data(printer->context, buffer)));
+    PUT(printer, " = ");
+    print_value(printer, buffer->data);
+    defer_declaration(printer, text->frame, start);
+    write_text(printer->out, pointer);
+}
+
 void print_fields(BufferText *text) {
     Printer *printer = text->printer;
     const Buffer *buffer = text->buffer;
@@ -221,7 +247,7 @@ void print_fields(BufferText *text) {
     }
     if (text->with_data && buffer->data) {
         PUT(printer, ", data=");
-        print_field(text, buffer->data);
+        print_data(text);
     }
     print_strides(text);
     const bool offset_is_implied = print_offset(text);

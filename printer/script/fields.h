@@ -25,4 +25,7 @@ void print_field(BufferText *text, const Expr *field);
 void print_scope_argument(Printer *printer, Text scope);
 void declare_introduced(const BufferText *text);
 
+// A name for the buffer's data, in a release where that needs a line of its own.
+Text name_pointer(const BufferText *text);
+
 #endif

@@ -95,7 +95,10 @@ static void print_single_loop(Printer *printer, const Loop *loop, Span span) {
                           needs_care(printer, header, "range(");
     const bool would_change =
         has_one_bound && (dtype.bits < 32 || (dtype.code == DTYPE_UINT && may_fail));
-    const bool is_range = loop->kind == LOOP_SERIAL && !loop->annotations && !would_change;
+    const bool takes_step = !has_step(loop) || has(printer, FEATURE_ANY_STEP) ||
+                            (loop->step->kind == EXPR_INT && loop->step->integer > 0);
+    const bool is_range =
+        takes_step && loop->kind == LOOP_SERIAL && !loop->annotations && !would_change;
     print_counter(printer, loop);
     write_string(printer->out, is_range ? " in range(" : OPENINGS[loop->kind]);
     if (has_one_bound) {

@@ -95,11 +95,15 @@ static inline bool is_for_a_release(const Printer *printer) {
     return is_strict(printer) || printer->options->as_source;
 }
 
+static inline bool was_typed(const Printer *printer, Span span, const char *sign) {
+    const Text source = printer->options->source;
+    return span.end <= source.length && find_text(text_in(source, span), sign);
+}
+
 // Whether canonical script would be a risk here, which the text at `span` does not show to be safe.
 static inline bool needs_care(const Printer *printer, Span span, const char *sign) {
-    const ScriptOptions *options = printer->options;
-    return (options->as_source || options->replaces_source) &&
-           !(span.end <= options->source.length && find_text(text_in(options->source, span), sign));
+    return (printer->options->as_source || printer->options->replaces_source) &&
+           !was_typed(printer, span, sign);
 }
 
 static inline void note_lack(Printer *printer, const char *space, const char *name, Span span) {
