@@ -97,7 +97,7 @@ clean: ## remove all that was built
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile mk/*.mk | \
-	    awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
+	    awk -F'|' '{ printf "make %-20s %s\n", $$1, $$2 }'
 
 include $(sort $(wildcard mk/*.mk))
 -include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)

@@ -11,7 +11,7 @@ LINTED_HEADERS = $(call find,$(or $(ONLY),$(LINTED_FOLDERS)),*.h)
 format: ## lay the code out with clang-format
 	@clang-format -i $(LINTED_SOURCES) $(LINTED_HEADERS)
 
-lint: tidy | lint-packages ## check the code with clang-format and clang-tidy
+lint: tidy | lint-packages ## check the code with clang-format, clang-tidy, ruff and mypy
 	@clang-format --dry-run --Werror $(LINTED_SOURCES) $(LINTED_HEADERS)
 
 tidy: $(LINTED_SOURCES:%=tidy/%)

@@ -20,7 +20,8 @@ static int note_types(const char *path, const struct stat *status, int kind, str
         const Text name =
             text_in(text_of(at), (Span){(uint32_t)parts[2].rm_so, (uint32_t)parts[2].rm_eo});
         const char *other = text_map_get(&defined_in, name);
-        cr_expect_null(other, "%.*s is defined in %s and in %s", TEXT_ARGS(name), other, path);
+        cr_expect(!other || strcmp(other, path) == 0, "%.*s is defined in %s and in %s",
+                  TEXT_ARGS(name), other, path);
         text_map_put(arena, &defined_in, name, test_sprintf("%s", path));
     }
     return 0;

@@ -47,7 +47,7 @@ struct DiffReport {
 };
 
 // Hunks whose contexts touch share a heading. The arena only lends memory.
-void report_hunk(DiffReport *report, Arena *arena, const Hunk *hunk);
+void report_hunk(DiffReport *report, Arena *arena, const Hunk *whole);
 
 // After the last hunk of a function, which is given again.
 void report_end(DiffReport *report, const Hunk *hunk);

@@ -62,5 +62,5 @@ Exit run(const char *command, const char *input) {
                              "bash -o pipefail -c \"$1\" <\"$2.in\" >\"$2.out\" 2>\"$2.err\"; exit",
                              command);
     return (Exit){status, test_read_file(test_sprintf("%s.out", folder)),
-                 test_read_file(test_sprintf("%s.err", folder))};
+                  test_read_file(test_sprintf("%s.err", folder))};
 }
