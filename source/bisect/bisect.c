@@ -351,9 +351,10 @@ static bool fails_identically(const StageOutcome *a, const StageOutcome *b) {
 // fault, so those between need not run, and halving finds an early one.
 static int leap_back(Bisection *bisection) {
     VECTOR(int) stages = {0};
-    for (int stage = bisection->first; stage <= bisection->last; stage++)
-        if (bisection->stages[stage].state == STAGE_SKIPPED || stage == bisection->last)
+    for (int stage = bisection->first; stage < bisection->last; stage++)
+        if (bisection->stages[stage].state == STAGE_SKIPPED)
             VECTOR_PUSH(&bisection->context.arena, &stages, stage);
+    VECTOR_PUSH(&bisection->context.arena, &stages, bisection->last);
     size_t high = stages.count - 1;
     for (size_t low = 0; low < high;) {
         const size_t middle = (low + high) / 2;
