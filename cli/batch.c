@@ -161,6 +161,8 @@ static void sum_up_left_alone(Queue *queue) {
         {queue->unread[UNREAD_TILELANG], "in tilelang's own language"},
         {queue->unread[UNREAD_FOREIGN], "under a decorator that may not be TVM's"},
         {queue->unread[UNREAD_IN_STRING], "inside a string"},
+        {queue->unread[UNREAD_UNMARKED], "with no @T.prim_func"},
+        {queue->unread[UNREAD_SHOWN], "in a notebook's prose or outputs"},
     };
     Writer line = {0};
     size_t total = 0;

@@ -50,7 +50,8 @@ bool job_open_stage(Job *job, const Options *options, const DumpStage *stage) {
 bool open_dump(Dump *dump, const Options *options, const char *path) {
     const bool opened = dump_open(dump, path);
     Writer messages = {0};
-    write_diagnostics(&messages, options, name_of(options, path), (Locator){0}, &dump->diagnostics);
+    const Locator locator = {.source = dump->log.length > 0 ? writer_text(&dump->log) : TEXT("")};
+    write_diagnostics(&messages, options, name_of(options, path), locator, &dump->diagnostics);
     show_messages(&messages);
     return opened;
 }

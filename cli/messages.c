@@ -1,6 +1,7 @@
 #include "cli/messages.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <utf8proc.h>
 
@@ -246,10 +247,31 @@ static void make_visible(Writer *script) {
     *script = visible;
 }
 
+// A hook or a pager hands what it is piped on to a terminal. Line endings stay, for `patch`.
+static void make_escapes_visible(Writer *diff) {
+    Writer visible = {0};
+    Text rest = writer_text(diff);
+    for (const char *escape; (escape = memchr(rest.bytes, '\x1B', rest.length));) {
+        write_text(&visible, (Text){rest.bytes, (size_t)(escape - rest.bytes)});
+        write_visible(&visible, (Text){escape, 1});
+        rest = text_after(rest, (size_t)(escape + 1 - rest.bytes));
+    }
+    write_text(&visible, rest);
+    writer_free(diff);
+    *diff = visible;
+}
+
+static bool stdout_is_file(void) {
+    struct stat status;
+    return fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 Status show_result(const Options *options, Writer *result) {
     const bool is_script = options->command == COMMAND_FMT || options->command == COMMAND_LOWER;
     if (is_script && result->length > 0 && isatty(STDOUT_FILENO))
         make_visible(result);
+    else if (options->diff && result->length > 0 && !stdout_is_file())
+        make_escapes_visible(result);
     const int error = write_all(STDOUT_FILENO, writer_text(result));
     writer_free(result);
     if (error == EPIPE)

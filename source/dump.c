@@ -254,7 +254,7 @@ static void split_log(Dump *dump, const char *path, const Document *document) {
     }
 }
 
-// What is wrong with the text is reported, with its place, when its stage is read.
+// What is wrong with a kernel is reported, with its place, when its stage is read.
 static void read_log(Dump *dump, const char *path) {
     const int error = read_file(path, &dump->log);
     if (error) {
@@ -263,16 +263,17 @@ static void read_log(Dump *dump, const char *path) {
     }
     const Text log = writer_terminated(&dump->log);
     const Document *document = document_index(&dump->context, log, DIALECT_CANONICAL);
+    if (!document)
+        return;
     diagnostics_free(&dump->diagnostics);
     dump->diagnostics = (Diagnostics){0};
-    if (document)
-        split_log(dump, path, document);
+    split_log(dump, path, document);
     if (dump->stages.count == 0)
         VECTOR_PUSH(&dump->context.arena, &dump->stages, (DumpStage){path, "", path, log, 0});
     if (dump->stages.count == 1) {
         dump->stages.items[0].text = log;
         dump->stages.items[0].lines_before = 0;
-    } else if (document && document->unread.count > 0) {
+    } else if (document->unread.count > 0) {
         Locator locator = {.source = document->source, .origin = &document->origin};
         report_warning(&dump->context, (Span){0},
                        "the kernel at line %zu is not read, so it is no stage",

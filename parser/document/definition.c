@@ -1,4 +1,6 @@
 // Kernels and modules: how their decorators are known, where they end, and a module's members.
+#include <ctype.h>
+
 #include "ir/support/lines.h"
 #include "parser/document/indexer.h"
 
@@ -24,7 +26,7 @@ static DefinitionKind kind_of_decorator(Indexer *indexer, const PythonScope *sco
     const bool is_tensor_script = text_is(root, "T") || text_is(root, "Ts") ||
                                   path_has(imported, "tirx") || path_has(imported, "s_tir");
     if (!path_has(imported, "tvm") && !text_starts_with(imported, ".")) {
-        if (text_is(name, "prim_func") || text_is(name, "ir_module"))
+        if (text_is(name, "prim_func") || text_is(name, "ir_module") || text_is(path, "T.jit"))
             note_unread(indexer, path_has(imported, "tilelang") ? UNREAD_TILELANG : UNREAD_FOREIGN,
                         (Span){indexer->line.code.start, words.end}, imported);
         return DEFINITION_OTHER;
@@ -66,6 +68,7 @@ static Definition read_head(Indexer *indexer, DefinitionKind kind, const PythonS
                              .scope = scope};
     for (; before_header(indexer); next_line(indexer))
         definition.span.end = line->end;
+    indexer->document->has_underlines |= at_underline(indexer);
     if (line->kind == LINE_END_OF_FILE)
         indexer->line.end = definition.span.end;
     definition.header_end = line->end;
@@ -99,8 +102,10 @@ static uint32_t end_of_plain_block(const Indexer *indexer, uint32_t columns) {
         at += spaces;
         if (*at == '\n')
             continue;
-        if (spaces <= columns || *at <= ' ' || *at == '^')
-            return *at == '\0' || (at[0] == '@' && at[1] > ' ') ? (uint32_t)(end - bytes) : 0;
+        if (spaces <= columns || *at <= ' ' || *at == '^' || *at == '~')
+            return *at == '\0' || (at[0] == '@' && isalpha((unsigned char)at[1]))
+                       ? (uint32_t)(end - bytes)
+                       : 0;
         end = at = strchr(at, '\n');
     }
     return 0;
@@ -216,6 +221,7 @@ static uint32_t read_members(Indexer *indexer, Definition *module, PythonScope *
     const size_t unclosed_before = indexer->unclosed_lines;
     bool has_left = false;
     next_line(indexer);
+    indexer->document->has_underlines |= at_underline(indexer);
     while (line->kind == LINE_COMMENT || line->columns > columns) {
         follow_pragmas(indexer);
         has_left = line->kind == LINE_COMMENT && (has_left || line->columns <= columns);

@@ -19,6 +19,10 @@ static const char *why_unread(Arena *arena, const Unread *unread) {
             .bytes;
     case UNREAD_SKIPPED:
         return "lines of the kernel are left out here; print it whole, with num_context_lines=-1";
+    case UNREAD_UNMARKED:
+        return "this looks like a kernel, but is not read: it has no @T.prim_func above it";
+    case UNREAD_SHOWN:
+        return "the kernels in its Markdown cells and outputs are not read, only those in its code";
     case UNREAD_PREFIXED:
     case UNREAD_KIND_COUNT:
         break;
@@ -29,13 +33,16 @@ static const char *why_unread(Arena *arena, const Unread *unread) {
 }
 
 void document_report_unread(Context *context, const Document *document, Severity severity) {
-    bool has_said_tilelang = false;
+    bool has_said[UNREAD_KIND_COUNT] = {0};
     for (size_t i = 0; i < document->unread.count; i++) {
         const Unread *unread = &document->unread.items[i];
-        if (unread->kind == UNREAD_TILELANG && has_said_tilelang)
+        const UnreadKind kind = unread->kind;
+        if (has_said[kind])
             continue;
-        has_said_tilelang |= unread->kind == UNREAD_TILELANG;
-        const bool is_aside = unread->kind == UNREAD_IN_STRING && document->definitions.count > 0;
+        has_said[kind] = kind == UNREAD_TILELANG || kind == UNREAD_SHOWN;
+        const bool is_aside =
+            kind == UNREAD_SHOWN || ((kind == UNREAD_IN_STRING || kind == UNREAD_UNMARKED) &&
+                                     document->definitions.count > 0);
         (severity == SEVERITY_ERROR && !is_aside ? report_error : report_note)(
             context, unread->span, "%s", why_unread(&context->arena, unread));
     }

@@ -78,6 +78,8 @@ typedef enum {
     UNREAD_FOREIGN,  // `detail` is the import that gave the decorator
     UNREAD_PREFIXED, // `detail` is what stands before its `def`
     UNREAD_SKIPPED,  // TVM has printed only the lines round a place
+    UNREAD_UNMARKED, // it has a kernel's parameters, and no decorator that irc knows
+    UNREAD_SHOWN,    // in the prose or the outputs of a notebook; it has no span
     UNREAD_KIND_COUNT
 } UnreadKind;
 
@@ -110,8 +112,8 @@ typedef struct {
 
 extern const char tilelang_source_message[];
 
-// Reports each of the document's unread kernels. One in a string is at most a note, unless there
-// is no other kernel.
+// Reports each of the document's unread kernels. One that is in a string, unmarked or only shown is
+// at most a note, unless there is no other kernel.
 void document_report_unread(Context *context, const Document *document, Severity severity);
 
 // The member of a module with this name, or NULL. It takes constant time.

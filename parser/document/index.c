@@ -72,6 +72,7 @@ static bool declares_other_encoding(Text source) {
 
 static void walk_lines(Indexer *indexer, PythonScope *file) {
     const Line *line = &indexer->line;
+    Span above = {0};
     begin_python(indexer, file);
     while (line->kind != LINE_END_OF_FILE) {
         follow_pragmas(indexer);
@@ -79,8 +80,11 @@ static void walk_lines(Indexer *indexer, PythonScope *file) {
             continue;
         if (seek_stray_definition(indexer))
             continue;
-        if (line->kind == LINE_CODE)
+        if (line->kind == LINE_CODE) {
+            note_unmarked_kernel(indexer, above);
+            above = line->code;
             bind_line(indexer);
+        }
         note_generated_line(indexer, file);
         next_line(indexer);
     }
@@ -191,7 +195,7 @@ static Document *index_pasted(Context *context, Text source, Origin origin, Dial
     }
 }
 
-// A notebook is a source. If its code has no kernel, those that it shows or prints are read.
+// A notebook is a source. The kernels that it shows or prints are read only if its code has none.
 static Document *index_notebook(Context *context, Text notebook, Dialect dialect) {
     Origin origin = {0};
     const Text code = notebook_script(context, &origin, notebook, NOTEBOOK_CODE);
@@ -199,12 +203,19 @@ static Document *index_notebook(Context *context, Text notebook, Dialect dialect
         return NULL;
     Document *document = index_pasted(context, code, origin, dialect);
     document->imports_tvm = true;
-    if (document->definitions.count + document->unread.count > 0)
-        return document;
+    Diagnostics *diagnostics = context->diagnostics;
+    const size_t reports = diagnostics->list.count;
+    const size_t errors = diagnostics->error_count;
     origin = (Origin){0};
     const Text prose = notebook_script(context, &origin, notebook, NOTEBOOK_PROSE);
     Document *shown = index_pasted(context, prose, origin, dialect);
-    return shown->definitions.count > 0 ? shown : document;
+    if (document->definitions.count + document->unread.count == 0 && shown->definitions.count > 0)
+        return shown;
+    diagnostics->list.count = reports;
+    diagnostics->error_count = errors;
+    for (size_t i = 0; i < shown->definitions.count; i++)
+        VECTOR_PUSH(&context->arena, &document->unread, (Unread){.kind = UNREAD_SHOWN});
+    return document;
 }
 
 const Document *document_index(Context *context, Text source, Dialect dialect) {

@@ -53,9 +53,11 @@ uint32_t skip_block(Indexer *indexer, uint32_t columns) {
     uint32_t end = line->end;
     bool has_left = false;
     for (next_line(indexer); line->kind != LINE_END_OF_FILE; next_line(indexer)) {
+        // Carets further down may be a heading's, in reStructuredText.
+        if (at_underline(indexer) && line->start <= end + strlen("\r\n"))
+            indexer->document->has_underlines = true;
         if (line->kind == LINE_CODE && line->columns <= columns)
             break;
-        indexer->document->has_underlines |= indexer->scanner.source.bytes[line->code.start] == '^';
         has_left = line->kind == LINE_COMMENT && (has_left || line->columns <= columns);
         if (!has_left)
             end = line->end;

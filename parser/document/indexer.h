@@ -57,6 +57,11 @@ static inline Words line_words(const Indexer *indexer) {
     return words_over(indexer->document->source, indexer->line.code);
 }
 
+static inline bool at_underline(const Indexer *indexer) {
+    const char first = indexer->scanner.source.bytes[indexer->line.code.start];
+    return first == '^' || first == '~';
+}
+
 // indexer.c
 
 // Both move to a line that is not blank: the one after this, or the first from `offset` on.
@@ -82,6 +87,9 @@ bool seek_stray_definition(Indexer *indexer);
 // The line is the first after a kernel whose body is indented by `columns`. If more of that body
 // follows it, moves there and returns true.
 bool seek_resumption(Indexer *indexer, uint32_t columns);
+
+// Notes the line if it shows a kernel that no known decorator marks. `above` is the code before it.
+void note_unmarked_kernel(Indexer *indexer, Span above);
 
 // headers.c
 

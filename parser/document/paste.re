@@ -45,12 +45,15 @@ static Text ending_between(Text line, Text rest) {
 
 // Colours
 
+// A pager or an editor shows the escape as ^[ or as its picture, U+241B.
 static size_t escape_length(const char *at) {
     const uint8_t *cursor = (const uint8_t *)at;
     const uint8_t *marker = NULL;
     /*!re2c
-        "\x1B" ("[" [0-?]* [ -/]* [@-~] | "(B") { return (size_t)((const char *)cursor - at); }
-        *                                       { return 0; }
+        "\x1B" ("[" [0-?]* [ -/]* [@-~] | "(B") | ("^[" | "\xE2\x90\x9B") "[" [0-9;]* "m" {
+            return (size_t)((const char *)cursor - at);
+        }
+        * { return 0; }
     */
 }
 
@@ -66,7 +69,9 @@ static bool has_coloured_code(Text text) {
 }
 
 Text without_colours(Arena *arena, Origin *origin, Text text) {
-    if (!memchr(text.bytes, '\x1B', text.length) || !has_coloured_code(text))
+    const bool may_have_any = memchr(text.bytes, '\x1B', text.length) || find_text(text, "^[[") ||
+                              find_text(text, "\xE2\x90\x9B");
+    if (!may_have_any || !has_coloured_code(text))
         return text;
     Copy copy = copy_with_room(arena, text.length);
     for (size_t i = 0; i < text.length;) {
@@ -84,8 +89,10 @@ static size_t space_length(const char *at) {
     const uint8_t *cursor = (const uint8_t *)at;
     const uint8_t *marker = NULL;
     /*!re2c
-        "\xC2\xA0" | "\xE2\x80" [\x82-\x8A\xAF] { return (size_t)((const char *)cursor - at); }
-        *                                       { return 0; }
+        "\xC2\xA0" | "\xE2\x80" [\x82-\x8A\xAF] | "\xE3\x80\x80" {
+            return (size_t)((const char *)cursor - at);
+        }
+        * { return 0; }
     */
 }
 
@@ -118,7 +125,8 @@ static bool copy_spaced_line(Copy *copy, Scanner *scanner) {
 }
 
 Text without_no_break_spaces(Arena *arena, Origin *origin, Text text) {
-    if (!memchr(text.bytes, '\xC2', text.length) && !memchr(text.bytes, '\xE2', text.length))
+    if (!memchr(text.bytes, '\xC2', text.length) && !memchr(text.bytes, '\xE2', text.length) &&
+        !memchr(text.bytes, '\xE3', text.length))
         return text;
     Copy copy = copy_with_room(arena, text.length);
     Scanner scanner = scanner_over(text, (Span){0, (uint32_t)text.length});
@@ -137,8 +145,8 @@ static bool is_underline(Text line) {
     const uint8_t *cursor = (const uint8_t *)line.bytes;
     const uint8_t *marker = NULL;
     /*!re2c
-        blank "^" [~ \t^]* ending { return true; }
-        *                         { return false; }
+        blank "~"* "^" [~ \t^]* ending { return true; }
+        *                              { return false; }
     */
 }
 
@@ -216,13 +224,14 @@ static size_t keep_unlike(const Text *examples, size_t count, Text unlike[MOST_P
     return kept;
 }
 
-// An underline has no line number, but has whatever stands before that.
+// An underline has no line number, but has whatever stands before that, or the bar after it.
 static bool is_prefixed_underline(Text line, Text example) {
     const char *caret = memchr(line.bytes, '^', line.length);
     if (!caret)
         return false;
     const Text before = {line.bytes, (size_t)(caret - line.bytes)};
-    return is_underline(text_after(line, before.length)) && prefix_length(example, before) > 0;
+    return is_underline(text_after(line, before.length)) &&
+           (prefix_length(example, before) > 0 || text_is(trimmed(before), "|"));
 }
 
 // The blanks that all the lines with a prefix have after it are part of it.
@@ -270,12 +279,23 @@ bool looks_like_statement(Text line) {
     */
 }
 
+// What stands round a paste: the fence of a page, or the prompt at which it was printed.
+static bool is_surrounding(Text line) {
+    const uint8_t *cursor = (const uint8_t *)line.bytes;
+    const uint8_t *marker = NULL;
+    /*!re2c
+        blank ("```" | "~~~" | ">>>" | "(Pdb)" | "$ " | "In [" [0-9 ]+ "]:" | "# from ")
+            | "Out[" [0-9]+ "]:" blank ending { return true; }
+        *                                     { return false; }
+    */
+}
+
 static bool is_statements(Text text) {
     size_t margin = SIZE_MAX;
     for (Text rest = text; rest.length > 0;) {
         const Text line = take_line(&rest);
         const Text code = trimmed(line);
-        if (code.length == 0 || strchr("#)]}^", code.bytes[0]) ||
+        if (code.length == 0 || strchr("#)]}^", code.bytes[0]) || is_surrounding(line) ||
             indentation_of(line).length > margin)
             continue;
         if (!looks_like_statement(line))
@@ -283,6 +303,11 @@ static bool is_statements(Text text) {
         margin = indentation_of(line).length;
     }
     return margin < SIZE_MAX && mentions(text, "T");
+}
+
+// As a logger starts a message: `[12:00:01] transform.cc:33:`.
+static bool is_stamp(Text text) {
+    return text.bytes[0] == '[' && strchr(":]", text.bytes[text.length - 1]);
 }
 
 // With no decorator to go by, a prefix is what stands before the first statement.
@@ -294,7 +319,7 @@ static Text without_first_prefix(Arena *arena, Origin *origin, Text text) {
         const Text prefix = {line.bytes, i};
         if (line.bytes[i - 1] == ' ' && trimmed(prefix).length > 0 && line.bytes[i] != ' ' &&
             looks_like_statement(text_after(line, i)))
-            return prefix_length(rest, prefix) > 0
+            return prefix_length(rest, prefix) > 0 || is_stamp(trimmed(prefix))
                        ? without_prefixes(arena, origin, text, &prefix, 1)
                        : text;
     }
@@ -317,7 +342,7 @@ Text with_function(Arena *arena, Origin *origin, Text text) {
     append(&copy, head);
     for (Text rest = body; rest.length > 0;) {
         const Text line = take_line(&rest);
-        if (!text_starts_with(trimmed(line), "# from ") && line.length > 0) {
+        if (!is_surrounding(line) && line.length > 0) {
             append(&copy, TEXT(" "));
             append(&copy, line);
         }

@@ -111,7 +111,8 @@ static bool is_deliberate(Indexer *indexer, Token before) {
                before.kind == TOKEN_PLUS || before.kind == TOKEN_STRING ||
                token_opens(before.kind) ||
                text_is(text_in(indexer->document->source, before.span), "return") ||
-               indexer->document->imports_tvm;
+               (indexer->document->imports_tvm && before.kind != TOKEN_NAME &&
+                indexer->document->source.bytes[before.span.start] != '`');
     if (indexer->is_program == PROGRAM_UNKNOWN)
         indexer->is_program = has_import(indexer->document->source) ? PROGRAM_YES : PROGRAM_NO;
     return indexer->is_program == PROGRAM_YES || indexer->line.columns > 0;
@@ -153,7 +154,8 @@ bool seek_stray_definition(Indexer *indexer) {
     const Text source = indexer->document->source;
     const Line line = indexer->line;
     const Text code = text_in(source, line.code);
-    if (find_text(code, "(... ") && find_text(code, " skipped ...)") && !memchr(code.bytes, '"', code.length))
+    if (find_text(code, "(... ") && find_text(code, " skipped ...)") &&
+        !memchr(code.bytes, '"', code.length))
         note_unread(indexer, UNREAD_SKIPPED, line.code, (Text){0});
     Words words = {0};
     Token before = {0};
@@ -185,8 +187,24 @@ bool seek_stray_definition(Indexer *indexer) {
 typedef enum {
     AFTERMATH_CHATTER,   // only its own line is taken up, whatever brackets and quotes it has
     AFTERMATH_STATEMENT, // of Python, which may go on for several lines
-    AFTERMATH_SEQUEL,    // a block of Python, another dump, a traceback, the next part of a page
+    AFTERMATH_FRAME,     // of a traceback, which quotes a line of some program below it
+    AFTERMATH_SEQUEL,    // a block of Python, another dump, the next part of a page
 } Aftermath;
+
+// After its first word, the header of a block of Python never has three names in a row.
+static bool is_sentence(Words words) {
+    int names = 0;
+    for (words_take(&words); names < 3 && !words_at(&words, TOKEN_END);)
+        names = words_take(&words).kind == TOKEN_NAME ? names + 1 : 0;
+    return names == 3;
+}
+
+static bool ends_with_decorator(Text code) {
+    for (size_t i = 0; i < code.length; i++)
+        if (code.bytes[i] == '@' && decorator_length(code.bytes + i) > 0)
+            return true;
+    return false;
+}
 
 // What a line below a kernel is.
 static Aftermath aftermath_of(const Indexer *indexer) {
@@ -199,36 +217,45 @@ static Aftermath aftermath_of(const Indexer *indexer) {
         opener = ("def" | "class" | "async" | "if" | "elif" | "else" | "while" | "with" | "try"
                | "except" | "finally" | "match" | "case") [^a-zA-Z_0-9\x00] | "for " rest " in";
 
-        opener { return ends_with_colon ? AFTERMATH_SEQUEL : AFTERMATH_STATEMENT; }
-        "@" | "```" | "~~~" | ".. " | "Traceback" | "File \"" | "# %%" { return AFTERMATH_SEQUEL; }
-        name ("." name)* blank [=(] { return AFTERMATH_STATEMENT; }
+        opener {
+            return ends_with_colon && !is_sentence(line_words(indexer)) ? AFTERMATH_SEQUEL
+                                                                        : AFTERMATH_STATEMENT;
+        }
+        "@" blank name | "```" | "~~~" | ".. " | "# %%" { return AFTERMATH_SEQUEL; }
+        "File \"" rest "\", line "                      { return AFTERMATH_FRAME; }
+        name ("." name)* blank [=(]                     { return AFTERMATH_STATEMENT; }
         * {
-            if (find_text(code, "# from ") || find_text(code, ".prim_func") ||
-                find_text(code, ".ir_module"))
+            if (find_text(code, "# from ") || ends_with_decorator(code))
                 return AFTERMATH_SEQUEL;
             return indexer->document->imports.count > 0 ? AFTERMATH_STATEMENT : AFTERMATH_CHATTER;
         }
     */
 }
 
-// The generated C that a log may show next ends its lines as no statement of Python does.
-static bool resumes_kernel(const Indexer *indexer, uint32_t columns) {
+// The generated C that a log may show next ends its lines as no statement of Python does. A long
+// log may quote any code, so far from the kernel only a store or a use of T counts.
+static bool resumes_kernel(const Indexer *indexer, uint32_t columns, bool is_far) {
     const Text code = text_in(indexer->document->source, indexer->line.code);
     return indexer->line.columns >= columns && looks_like_statement(code) &&
-           !strchr(";{}", code.bytes[code.length - 1]);
+           !strchr(";{}", code.bytes[code.length - 1]) &&
+           (!is_far || mentions(code, "T") || find_text(code, "] = "));
 }
 
-enum { MOST_INTERRUPTING_LINES = 50 };
+enum { NEAR_LINES = 50 };
 
 bool seek_resumption(Indexer *indexer, uint32_t columns) {
     const Line *line = &indexer->line;
     const Line first = *line;
     const Scanner scanner = indexer->scanner;
     const size_t unclosed_lines = indexer->unclosed_lines;
-    for (int i = 0; i < MOST_INTERRUPTING_LINES && line->kind != LINE_END_OF_FILE; i++) {
-        if (resumes_kernel(indexer, columns))
+    Aftermath aftermath = AFTERMATH_CHATTER;
+    bool is_far = false;
+    for (size_t i = 0; line->kind != LINE_END_OF_FILE; i++) {
+        const bool is_quoted = aftermath == AFTERMATH_FRAME;
+        is_far |= is_quoted || i == NEAR_LINES;
+        if (!is_quoted && resumes_kernel(indexer, columns, is_far))
             return true;
-        const Aftermath aftermath = aftermath_of(indexer);
+        aftermath = aftermath_of(indexer);
         if (aftermath == AFTERMATH_SEQUEL)
             break;
         if (aftermath == AFTERMATH_STATEMENT && !line->is_unclosed)
@@ -240,4 +267,35 @@ bool seek_resumption(Indexer *indexer, uint32_t columns) {
     indexer->scanner = scanner;
     indexer->unclosed_lines = unclosed_lines;
     return false;
+}
+
+// Kernels that no decorator marks
+
+static bool has_kernel_parameter(Text header) {
+    for (size_t i = 0; i < header.length; i++) {
+        const uint8_t *cursor = (const uint8_t *)header.bytes + i;
+        const uint8_t *marker = NULL;
+        /*!re2c
+            ":" blank "T." ("Buffer" [[(] | "handle") { return true; }
+            *                                         { continue; }
+        */
+    }
+    return false;
+}
+
+void note_unmarked_kernel(Indexer *indexer, Span above) {
+    const Document *document = indexer->document;
+    const Span span = indexer->line.code;
+    const Text code = text_in(document->source, span);
+    const Text decorator = text_in(document->source, above);
+    const size_t count = document->unread.count;
+    if (text_starts_with(code, "with T.Kernel(") && count == 0)
+        note_unread(indexer, UNREAD_TILELANG, span, (Text){0});
+    if (!text_starts_with(code, "def ") || !has_kernel_parameter(code))
+        return;
+    const bool is_noted = count > 0 && document->unread.items[count - 1].span.start >= above.start;
+    const bool is_macro = text_starts_with(decorator, "@") &&
+                          (find_text(decorator, "macro") || find_text(decorator, "inline"));
+    if (!is_noted && !is_macro)
+        note_unread(indexer, UNREAD_UNMARKED, line_words(indexer).token.span, (Text){0});
 }

@@ -116,9 +116,10 @@ Test(fmt, a_diff_names_any_file_as_patch_reads_it) {
                 "--- a b.py\t\n--- \"c\\033.py\"\n");
 }
 
-Test(fmt, a_terminal_is_shown_escapes_and_a_pipe_is_given_them) {
+Test(fmt, escapes_in_a_diff_are_shown_unless_it_goes_to_a_file) {
     scratch_write("a.py", IMPORT "# \033[2J\n" LOOSE);
-    assert_contains(run("irc fmt --diff a.py", NULL).out, "# \033[2J\n");
+    assert_contains(run("irc fmt --diff a.py >a.patch; cat a.patch", NULL).out, "# \033[2J\n");
+    assert_contains(run("irc fmt --diff a.py | cat", NULL).out, "# <U+001B>[2J\n");
     assert_contains(run("script -qc 'irc fmt --diff a.py' /dev/null", NULL).out, "# <U+001B>[2J");
 }
 

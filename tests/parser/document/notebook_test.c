@@ -39,3 +39,11 @@ Test(notebook, a_broken_one_is_refused) {
     assert_contains(run("irc parse", "{\"cells\": [\n<<<<<<< HEAD\n]}").err,
                     "<stdin>:2:1: error: this notebook is not valid JSON");
 }
+
+Test(notebook, kernels_in_its_prose_are_noted_beside_those_in_its_code) {
+    const Exit result =
+        run("irc parse", NOTEBOOK(CELL("code", LINES("T.Buffer(4)", "A[0] = 1")) "," CELL(
+                             "markdown", LINES("T.Buffer(4)", "A[0] = 2"))));
+    cr_assert_eq(result.status, 0);
+    assert_contains(result.err, "note: the kernels in its Markdown cells and outputs are not read");
+}

@@ -33,6 +33,12 @@ Test(paste, damaged_text_gives_the_clean_result) {
         "awk '{printf \"2026-01-02T03:04:%02d.%dZ %s\\n\", NR, NR * 37, $0}'",
         "awk '{printf \"#12 %.1f %s\\n\", NR * 1.5, $0}'",
         "awk '{printf \"[%d:00 WARN] (pid=7) %s\\n\", NR, $0}'",
+        "sed 's/def/^[[1m&^[[0m/'",
+        "sed 's/    /\\xe3\\x80\\x80/g'",
+        "sed '5a^^^^^^^^^^^^'",
+        "sed '6a^^^^^^^^^^^^^'",
+        "sed '10a\\            ~~~~~^^^'",
+        "awk '{printf \"%3d | %s\\n\", NR, $0} NR == 10 {print \"    |     ^^^\"}'",
         "sed '10a\\            ^^^^'",
         "awk '{printf \"E %3d %s\\n\", NR, $0} NR == 10 {print \"E                 ^\"}'",
     };
@@ -74,11 +80,21 @@ Test(paste, a_line_that_interrupts_a_kernel_is_an_error) {
         "for target cuda:\n    A[8] /= 2\n",
         "lowering prim_func a\n    f(A)\n",
         "f(x\n    break\n",
+        "Traceback:\n  File \"x\", line 1\n    y = f()\nValueError\n    A[8] = 0\n",
+        "if you see this message, report it:\n    A[8] = 0\n",
+        "@@ 3 of 4 @@\n    A[8] = 0\n",
+        "File \"x\" saved\n    A[8] = 0\n",
+        "parsing a @T.prim_func now\n    A[8] = 0\n",
     };
     for (size_t i = 0; i < COUNT_OF(sequels); i++)
         assert_contains(kernels_in(test_sprintf("%s%s", KERNEL("a"), sequels[i])), "interrupts");
     assert_text(kernels_in(KERNEL("a") "void a() {\n    A[7] = 0;\n}\n"), "a\n");
-    assert_text(kernels_in(KERNEL("a") "Traceback:\n  File \"x\"\n    y = f()\n"), "a\n");
+    assert_text(kernels_in(KERNEL("a") "Traceback:\n  File \"x\", line 1\n    y[0] = f()\n"),
+                "a\n");
+    scratch_write("a.tir", KERNEL("a"));
+    assert_contains(run("{ cat a.tir; seq 500; echo '    A[8] = 0'; } | irc parse", NULL).err,
+                    "4:1: error: this line int");
+    cr_assert_eq(run("{ cat a.tir; seq 500; echo '    main()'; } | irc parse", NULL).status, 0);
     assert_text(kernels_in(KERNEL("a") "x = f(\n    y = 1)\nif x:\n    y = 2\n"), "a\n");
 }
 
@@ -87,6 +103,9 @@ Test(paste, what_is_not_read_is_reported) {
         {"from common import T\n" KERNEL("a"), "2:1: error: this decorator comes from 'common.T'"},
         {"import tilelang.language as T\n" KERNEL("a"), "2:1: error: this is tilelang's Python"},
         {"@T.prim_func\ndef a():\n  with T.Kernel(1) as b: pass\n", "3:3: error: this is tilelang"},
+        {"from common import T\n@T.jit\ndef a(): pass\n", "2:1: error: this decorator comes from"},
+        {"@tilelang.jit\ndef a():\n  with T.Kernel(1): pass\n", "3:3: error: this is tilelang"},
+        {"def a(x: T.handle): pass\na = T.prim_func(a)\n", "1:1: error: this looks like a kernel"},
         {"@tvm.script.tir\ndef a(): pass\n", "1:1: error: this is the script of TVM 0.7"},
         {"| @T.prim_func |\n| def a():     |\n|     pass     |\n", "<stdin>:1:"},
         {KERNEL("a") "(... 3 lines skipped ...)\n", "4:1: error: lines of the kernel are left out"},
@@ -100,6 +119,35 @@ Test(paste, what_is_not_read_is_reported) {
         assert_lacks(result.err, "no kernel");
     }
     assert_contains(run("irc hash --dialect=0.26", cases[0][0]).out, "  a  ");
+}
+
+Test(paste, a_function_with_the_parameters_of_a_kernel_is_noted_unless_it_is_a_macro) {
+    const Exit alias = run("irc parse", KERNEL("a") "@kernel\ndef b(A: T.Buffer((8,))): pass\n");
+    cr_assert_eq(alias.status, 0);
+    assert_contains(alias.err, "5:1: note: this looks like a kernel");
+    assert_text(run("irc parse", KERNEL("a") "@T.macro\ndef b(A: T.Buffer((8,))): pass\n").err, "");
+}
+
+Test(paste, quotes_in_the_prose_of_a_page_hide_no_kernel) {
+    assert_text(kernels_in("from tvm.script import tirx as T\nOpen with `\"\"\"`:\n" KERNEL(
+                    "a") "and close with `\"\"\"`.\n"),
+                "a\n");
+}
+
+Test(paste, a_log_in_another_encoding_is_refused_as_that) {
+    assert_contains(run("iconv -t utf-16 >a.log; irc bisect a.log", KERNEL("a") KERNEL("a")).err,
+                    "in UTF-16");
+}
+
+Test(paste, a_statement_may_have_a_prompt_or_a_fence_round_it) {
+    const char *const pastes[] = {
+        ">>> print(f.body)\nT.evaluate(7)\n>>>\n",
+        "```python\nT.evaluate(7)\n```\n",
+        "In [2]: f.body\nOut[2]:\nT.evaluate(7)\n",
+        "[12:00:01] a.cc:3: T.evaluate(7)\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(pastes); i++)
+        assert_contains(run("irc fmt", pastes[i]).out, "def main():\n    T.evaluate(7)\n");
 }
 
 Test(paste, a_statement_is_the_body_of_a_function) {
