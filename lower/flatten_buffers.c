@@ -235,8 +235,7 @@ static const Expr *flatten_call(Flattener *flattener, const Expr *call) {
                      call->call.op->name);
         return expr_invalid(context);
     }
-    const Expr *shaped =
-        expr_calls(call, OP_UNKNOWN) ? without_whole_parameters(context, call) : call;
+    const Expr *shaped = is_unknown_call(call) ? without_whole_parameters(context, call) : call;
     if (refuses_call(rewriter, shaped, changes_axes, "flattened"))
         return expr_invalid(context);
     if (expr_calls(call, OP_ADDRESS_OF) && only && only->kind == EXPR_BUFFER &&

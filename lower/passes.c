@@ -116,10 +116,23 @@ static const Expr *shaped_among(ExprList arguments, BufferTest *changes, void *s
     return NULL;
 }
 
+// T.call_intrin(dtype, name, ...) and T.Call(name, ...) stay in the IR as they were written if the
+// name is in no table, and the latter also if it has attributes.
+bool is_unknown_call(const Expr *call) {
+    if (call->kind != EXPR_CALL)
+        return false;
+    const ExprList arguments = call->call.arguments;
+    const Op *op = call->call.op;
+    if (strcmp(op->name, "Call") == 0)
+        return arguments.count > 0 && arguments.items[0]->kind == EXPR_STRING &&
+               !text_starts_with(arguments.items[0]->string, "tir");
+    return op->role == OP_UNKNOWN || strcmp(op->name, "call_intrin") == 0;
+}
+
 const Expr *shaped_argument(const Expr *call, BufferTest *changes, void *state) {
     if (expr_calls(call, OP_REGION))
         return shaped_among((ExprList){call->call.arguments.items, 1}, changes, state);
-    return expr_calls(call, OP_UNKNOWN) ? shaped_among(call->call.arguments, changes, state) : NULL;
+    return is_unknown_call(call) ? shaped_among(call->call.arguments, changes, state) : NULL;
 }
 
 bool refuses_call(Rewriter *rewriter, const Expr *call, BufferTest *changes, const char *change) {

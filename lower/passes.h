@@ -53,6 +53,8 @@ const Expr *first_element(Context *context, const Buffer *buffer);
 // As rewrite_expr_parts, but folds the integer constants that a replacement has brought together.
 const Expr *rewrite_and_fold(Rewriter *rewriter, const Expr *expr);
 
+bool is_unknown_call(const Expr *call);
+
 // A call may take X[i, j] for the corner of a box, or X for its shape: T.region does, and a call
 // that irc does not know might. Gives the first such element, region or buffer among the arguments
 // for which `changes` is true, or NULL.

@@ -193,6 +193,10 @@ static void assert_refused(const char *definition, const char *stmt, const char 
 Test(flatten, a_call_that_may_need_the_axes_is_refused) {
     const char *matrix = "T.alloc_buffer((4, 8))";
     assert_refused(matrix, "T.fill(T.region(B[i, j], 2, 2, 2), 0)", "T.region takes a box");
+    assert_refused(matrix, "T.call_intrin(\"handle\", \"tl.region\", B[i, j], 1, 2, 2)",
+                   "whether T.call_intrin needs its axes");
+    assert_refused(matrix, "T.Call(\"tl.region\", [B[i, j], 1, 2, 2], ret_ty=\"handle\")",
+                   "whether T.Call needs its axes");
     static const char *const UNKNOWN[] = {"T.unheard_of(B[i, j], 2, 2)", "T.unheard_of(B)",
                                           "T.unheard_of(to=[B[i, j]])"};
     for (size_t i = 0; i < COUNT_OF(UNKNOWN); i++)
