@@ -44,7 +44,8 @@ struct SymbolicVar {
     SymbolKind kind;
     const Expr *expr; // its EXPR_VAR
     Basis basis;
-    bool is_shown; // a witness gives its value
+    bool is_shown;    // a witness gives its value
+    bool is_capacity; // a size that some access needs to be as large as other sizes
     const Expr *value, *next;
     const Buffer *buffer; // that it was loaded from
     ExprList indices;

@@ -26,20 +26,26 @@ static __attribute__((format(printf, 3, 4))) void report(Linter *linter, Span sp
 }
 
 // Forks and devices have scopes of their own, so one with a tag is a slip only if it is near to a
-// usual one.
+// usual one, or spells it out.
 static void lint_scope(Linter *linter, Text scope, Span span) {
-    if (scope.length == 0 || scope_is_known(scope)) {
-        Suggestion tagged = {.word = scope};
-        suggestion_offer(&tagged, TEXT("shared.dyn"));
-        if (tagged.best.length > 0 && scope.length > strlen("shared.") &&
-            !text_equal(tagged.best, scope))
-            report(linter, span, "there is no scope '%.*s'%s", TEXT_ARGS(scope),
-                   did_you_mean(linter->context, &tagged));
+    static const char *const TAGGED[] = {"shared.dyn",       "local.fragment",  "global.texture",
+                                         "global.vtcm",      "wmma.matrix_a",   "wmma.matrix_b",
+                                         "wmma.accumulator", "m16n8k8.matrixA", "m16n8k8.matrixB",
+                                         "m16n8k8.matrixC",  "metal.simdgroup"};
+    const bool has_tag = scope.length > 0 && memchr(scope.bytes, '.', scope.length);
+    if (scope.length == 0 || (!has_tag && scope_is_known(scope)))
         return;
-    }
     Suggestion suggestion = {.word = scope};
-    scope_suggest(&suggestion);
-    if (suggestion.best.length > 0 || !memchr(scope.bytes, '.', scope.length))
+    if (!scope_is_known(scope))
+        scope_suggest(&suggestion);
+    for (size_t i = 0; i < COUNT_OF(TAGGED); i++) {
+        if (text_equal(scope, text_of(TAGGED[i])))
+            return;
+        suggestion_offer(&suggestion, text_of(TAGGED[i]));
+    }
+    if (text_equal(scope, TEXT("shared.dynamic")))
+        suggestion.best = TEXT("shared.dyn");
+    if (suggestion.best.length > 0 || !has_tag)
         report(linter, span, "there is no scope '%.*s'%s", TEXT_ARGS(scope),
                did_you_mean(linter->context, &suggestion));
 }
@@ -155,7 +161,12 @@ static bool lint_expr(Visitor *visitor, const Expr *expr) {
     return expr->has_effect;
 }
 
+static void lint_var(Visitor *visitor, const Var *var) {
+    if (var->type.kind == TYPE_POINTER)
+        lint_scope((Linter *)visitor, var->type.scope, var->span);
+}
+
 void lint_function(Context *context, const Function *function, Findings *findings) {
-    Linter linter = {{lint_expr, lint_stmt, .buffer = lint_buffer}, context, findings};
+    Linter linter = {{lint_expr, lint_stmt, lint_buffer, lint_var}, context, findings};
     visit_function(&linter.visitor, function);
 }

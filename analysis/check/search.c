@@ -348,9 +348,9 @@ static bool is_kernels(WitnessSearch *search) {
 }
 
 WitnessSearch search_new(Context *context, const Claims *claims) {
-    return (WitnessSearch){context,
-                           facts_new(context),
-                           {.arena = &context->arena, claims},
+    Slice slice = {.arena = &context->arena, claims};
+    mark_capacities(&slice);
+    return (WitnessSearch){context, facts_new(context), slice,
                            .evaluator = {claims, .version = 1, .last_version = 1}};
 }
 

@@ -18,6 +18,12 @@ static void begin_finding(Slice *slice) {
     slice->seen_mark++;
 }
 
+// A running maximum or sum tells of the data, where a count tells how far its loop has come.
+static bool carries_data(const Slice *slice, const SymbolicVar *carried) {
+    const Expr *next = carried->next;
+    return next && next->kind == EXPR_VAR && symbol_of(slice->claims, next)->basis.on_data;
+}
+
 // Adds to `found` the symbols that the expression is made of, names aside.
 static void find_symbols(Slice *slice, const Expr *expr, SliceReach reach) {
     if (!expr)
@@ -38,7 +44,8 @@ static void find_symbols(Slice *slice, const Expr *expr, SliceReach reach) {
     } else if (symbol->kind == SYMBOL_VALUE || symbol->kind == SYMBOL_CARRIED) {
         find_symbols(slice, symbol->value, reach);
         find_symbols(slice, symbol->next, reach);
-        find_symbols(slice, symbol->counter ? symbol->counter->expr : NULL, reach);
+        if (symbol->counter && (reach == THROUGH_RANGES || !carries_data(slice, symbol)))
+            find_symbols(slice, symbol->counter->expr, reach);
     } else if (symbol->kind == SYMBOL_COUNTER && reach == THROUGH_RANGES) {
         find_symbols(slice, symbol->min, reach);
         find_symbols(slice, symbol->extent, reach);
@@ -74,12 +81,24 @@ static bool add_to_core(Slice *slice, const Expr *expr, Source source) {
             continue;
         grew = true;
         symbol->work.core = slice->mark;
+        slice->on_counter |= source == FROM_VALUE && symbol->kind == SYMBOL_COUNTER;
         slice->value_sizes += source != FROM_LIMIT && symbol->kind == SYMBOL_SIZE;
         slice->on_caller |= is_callers(symbol);
         slice->is_tied |= source == FROM_CONDITION && (is_callers(symbol) || is_unknown(symbol));
         slice->is_followed &= source == FROM_CONDITION || !is_unknown(symbol);
     }
     return grew;
+}
+
+// In `A[i] > i` each iteration has data of its own, which is no length that i stays below.
+static bool picks_found_input(const Slice *slice, const SymbolicVar *counter) {
+    for (size_t i = 0; i < slice->found.count && counter->kind == SYMBOL_COUNTER; i++) {
+        const SymbolicVar *input = slice->found.items[i];
+        for (size_t axis = 0; input->kind == SYMBOL_INPUT && axis < input->indices.count; axis++)
+            if (expr_same(input->indices.items[axis], counter->expr))
+                return true;
+    }
+    return false;
 }
 
 // A comparison joins the core if it speaks of something there. One that speaks only of the core's
@@ -96,7 +115,8 @@ static bool join_comparisons(Slice *slice, const Expr *condition) {
     bool has_core = false, has_core_size = false, has_only_sizes = true;
     for (size_t i = 0; i < slice->found.count; i++) {
         const SymbolicVar *symbol = slice->found.items[i];
-        has_core |= is_core(slice, symbol) && symbol->kind != SYMBOL_SIZE;
+        has_core |= is_core(slice, symbol) && symbol->kind != SYMBOL_SIZE &&
+                    !picks_found_input(slice, symbol);
         has_core_size |= is_core(slice, symbol) && symbol->kind == SYMBOL_SIZE;
         has_only_sizes &= symbol->kind == SYMBOL_SIZE;
         slice->is_guarded |= is_core(slice, symbol) && is_callers(symbol);
@@ -116,17 +136,44 @@ static void join_path(Slice *slice, const Premise *path) {
     }
 }
 
-// Whether the limit has a size that is in neither the core nor any index of the site.
+// Whether the limit has a size that is in neither the core, an index of the site, nor the range of
+// a loop around it. A[tx] is not excused by that: nothing relates tx to a size, so it lacks a
+// guard.
 static bool has_foreign_size(Slice *slice, const Claim *claim) {
     begin_finding(slice);
+    for (const Premise *premise = claim->path; premise; premise = premise->before)
+        if (premise->counter && slice->value_sizes > 0)
+            find_symbols(slice, premise->counter->expr, THROUGH_RANGES);
     for (size_t i = 0; claim->site && i < claim->site->indices.count; i++)
         find_symbols(slice, claim->site->indices.items[i], THROUGH_RANGES);
     slice->found.count = 0;
     find_symbols(slice, claim->limit, THROUGH_RANGES);
-    for (size_t i = 0; i < slice->found.count; i++)
-        if (slice->found.items[i]->kind == SYMBOL_SIZE && !is_core(slice, slice->found.items[i]))
+    const bool lacks_guard = slice->on_counter && slice->value_sizes == 0;
+    for (size_t i = 0; i < slice->found.count; i++) {
+        const SymbolicVar *symbol = slice->found.items[i];
+        if (symbol->kind == SYMBOL_SIZE && !is_core(slice, symbol) &&
+            (!lacks_guard || symbol->is_capacity))
             return true;
+    }
     return false;
+}
+
+void mark_capacities(Slice *slice) {
+    for (size_t i = 0; i < slice->claims->claims.count; i++) {
+        const Claim *claim = &slice->claims->claims.items[i];
+        if (!claim->limit || claim->limit->kind == EXPR_INT)
+            continue;
+        begin_finding(slice);
+        find_symbols(slice, claim->value, THROUGH_RANGES);
+        const size_t of_value = slice->found.count;
+        find_symbols(slice, claim->limit, THROUGH_RANGES);
+        bool value_has_size = false;
+        for (size_t j = 0; j < slice->found.count; j++) {
+            SymbolicVar *symbol = slice->found.items[j];
+            value_has_size |= j < of_value && symbol->kind == SYMBOL_SIZE;
+            symbol->is_capacity |= j >= of_value && value_has_size;
+        }
+    }
 }
 
 // Returns whether all of its symbols are in the core.
@@ -206,6 +253,7 @@ void slice_claim(Slice *slice, const Claim *claim) {
     slice->mark++;
     slice->steps.count = slice->value_sizes = 0;
     slice->limit_has_size = slice->on_caller = slice->is_tied = slice->is_guarded = false;
+    slice->on_counter = false;
     slice->is_followed = true;
 
     add_to_core(slice, claim->value, FROM_VALUE);

@@ -27,11 +27,15 @@ typedef struct {
     size_t value_sizes; // how many sizes the value depends on
     bool limit_has_size;
     bool has_foreign_size; // the limit has one that the access has no other dealings with
+    bool on_counter;       // the value changes with a loop or a thread
     bool on_caller;        // the value depends on a scalar or an element that the caller gives
     bool is_tied; // something else of the caller's, such as a length, may be what keeps it in range
     bool is_guarded;  // a condition limits the caller's part in the value
     bool is_followed; // the value and the limit can be worked out
 } Slice;
+
+// Finds the sizes that must hold other sizes, as the length of a concatenation must. Comes first.
+void mark_capacities(Slice *slice);
 
 // Start from {arena, claims}, and use one Slice for every claim.
 void slice_claim(Slice *slice, const Claim *claim);

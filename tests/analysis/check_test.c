@@ -264,8 +264,31 @@ Test(check, finds_swapped_sizes) {
     cr_assert_eq(counts.proved, 2);
 }
 
+Test(check, finds_the_size_of_the_wrong_loop) {
+    assert_contains(with_sizes("for i, j in T.grid(m, k):\n C[i] = 0"), "axis 0 of C has extent");
+    assert_text(with_sizes("for i, j in T.grid(m, k):\n C[j] = 0"), "");
+}
+
+Test(check, finds_a_fixed_range_with_no_guard_against_a_size) {
+    const char *launch = "n = T.int32()\ntx = T.launch_thread(\"threadIdx.x\", 128)\n";
+    assert_text(check(SIZED, test_sprintf("%sA[tx] = 0", launch)),
+                "tx = 5, but axis 0 of A has extent 5 (with n = 5)\n");
+    assert_text(check(SIZED, test_sprintf("%sif tx < n:\n A[tx] = 0", launch)), "");
+    assert_text(check(SIZED, test_sprintf("%sassert n >= 128, \"\"\nA[tx] = 0", launch)), "");
+    cr_assert_eq(counts.proved, 1);
+}
+
+Test(check, takes_a_branch_on_a_running_maximum) {
+    assert_contains(check(VECTORS, "best = B[0]\nfor i in range(100):\n if B[i] > best:\n"
+                                   "  best = B[i]\n  A[i + 1] = 0"),
+                    "i + 1 = 100, but");
+    assert_text(check(VECTORS, "k = 0\nfor i in range(200):\n if k < B[0]:\n  A[i] = 0\n k += 1"),
+                "");
+}
+
 Test(check, leaves_a_relation_between_sizes_to_the_caller) {
-    assert_text(with_sizes("for i in range(64):\n C[i] = 0"), "");
+    assert_text(with_sizes("for i in range(64):\n C[i] = 0\nfor i in range(m):\n C[64 + i] = 0"),
+                "");
     assert_text(with_sizes("for i in range(m):\n C[n + i] = 0"), "");
     cr_assert_eq(counts.skipped, 1);
     assert_text(with_sizes("for i in range(m):\n B[n - m + i, i] = 0"), "");
@@ -276,10 +299,16 @@ Test(check, leaves_a_relation_between_sizes_to_the_caller) {
 }
 
 Test(check, takes_a_branch_on_a_size_a_scalar_or_data) {
-    static const char *const conditions[] = {
-        "s > 4",           "s == -77",           "s * 3 == 30003",
-        "B[i] > 0",        "B[i] == 7 or i < 3", "T.call_extern(\"int32\", \"ready\") != 0",
-        "T.exp(F[i]) > 2", "n > 1000",           "n < 3"};
+    static const char *const conditions[] = {"s > 4",
+                                             "s == -77",
+                                             "s * 3 == 30003",
+                                             "B[i] > i",
+                                             "B[i] > 0",
+                                             "B[i] == 7 or i < 3",
+                                             "T.call_extern(\"int32\", \"ready\") != 0",
+                                             "T.exp(F[i]) > 2",
+                                             "n > 1000",
+                                             "n < 3"};
     for (size_t i = 0; i < COUNT_OF(conditions); i++)
         assert_contains(
             check(VECTORS ", F: T.Buffer((\"n\",), \"float32\"), s: T.int32",
@@ -387,6 +416,15 @@ Test(check, finds_slips_in_names_blocks_and_layouts) {
                 "there is no scope 'sharde'; did you mean 'shared'?\n");
     assert_contains(check(VECTORS, "S = T.alloc_buffer((4,), scope=\"shared.dny\")"),
                     "'shared.dyn'?");
+    static const char *const SCOPES[][2] = {{"wmma.matrixa", "'wmma.matrix_a'?"},
+                                            {"local.fragmnet", "'local.fragment'?"},
+                                            {"shared.dynamic", "'shared.dyn'?"}};
+    for (size_t i = 0; i < COUNT_OF(SCOPES); i++)
+        assert_contains(
+            check(VECTORS, test_sprintf("S = T.alloc_buffer((4,), scope=\"%s\")", SCOPES[i][0])),
+            SCOPES[i][1]);
+    assert_text(check(VECTORS, "S = T.alloc_buffer((4,), scope=\"wmma.matrix_b\")"), "");
+    assert_contains(check("p: T.handle(\"int32\", \"shraed\")", "T.evaluate(p)"), "'shared'?");
     assert_contains(check(VECTORS, "T.tvm_storage_sync(\"share\")"), "'shared'?");
     assert_text(check(VECTORS, "S = T.alloc_buffer((4,), scope=\"npu.weights\")"), "");
     assert_contains(check(VECTORS, "t = T.launch_thread(\"threadidx.x\", 4)\nA[t] = 0"),
