@@ -153,6 +153,7 @@ typedef struct {
     bool writes;
     bool is_consecutive;  // each lane's element follows that of the lane before
     bool needs_no_record; // no write can come after this read and race with it
+    bool decides_ending;  // of a `while` round it
     RaceWatch watch;
 } MemoryAccess;
 
@@ -168,6 +169,7 @@ struct Grid {
     size_t part_axes, thread_axes;
     int64_t idle_threads;        // of a block that runs once, and has no lanes for them
     bool is_kernel;              // its parts are blocks
+    bool always_watched;         // its parts share a buffer that lowering will give each a copy of
     bool in_order;               // it has atomics, whose order shows in the results
     VECTOR(Allocation *) fresh;  // what starts unwritten: once, or for each part if it has a copy
     VECTOR(Allocation *) stored; // what all parts share, and some write
@@ -220,8 +222,9 @@ struct Instruction {
     int64_t low, high; // an integer's value lies between them
     uint64_t inputs;
     uint32_t id, level;
-    uint8_t thread_axes;  // bit d is set if it follows from dimension d of threadIdx
-    Instruction *held_in; // the instruction that computes it, once there is one
+    uint8_t thread_axes;        // bit d is set if it follows from dimension d of threadIdx
+    Instruction *held_in;       // the instruction that computes it, once there is one
+    const Instruction *decides; // the last `while` whose ending it was found to have a say in
     Instruction *last_user, *dying, *next_dying;
 };
 

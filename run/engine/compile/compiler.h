@@ -109,7 +109,6 @@ typedef struct {
     KernelLaunch *kernel;
     VECTOR(MemoryAccess *) accesses;
     VECTOR(Fork) forks;
-    size_t departures;
     size_t orderings; // counts what makes the loops round it ordered
 
     // From the first walk to the second.
@@ -272,8 +271,9 @@ bool fork_is_independent(Compiler *compiler, const Fork *fork);
 // At the end, decides which accesses are watched for which races.
 void plan_watches(Compiler *compiler);
 
-// ---- quiet_reads.c
+// ---- termination.c and quiet_reads.c
 
+void find_deciding_stores(Compiler *compiler, Instruction *loop);
 void find_quiet_reads(Compiler *compiler);
 
 // ---- calls: see intrinsics.h

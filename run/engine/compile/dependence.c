@@ -145,7 +145,8 @@ bool fork_is_independent(Compiler *compiler, const Fork *fork) {
 }
 
 // Lowering gives each iteration its own copy of a block's buffer that only the loop uses, and each
-// virtual thread its own of any that is not global.
+// virtual thread its own of any that is not global. Then only a value that passes from one
+// iteration to another is a race.
 static bool becomes_private(const Fork *fork, const Allocation *allocation) {
     const bool is_local = fork->kind == FORK_VIRTUAL && scope_team(allocation->scope) != TEAM_GRID;
     const bool is_loop =
@@ -195,13 +196,13 @@ static void plan_fork(Compiler *compiler, const Fork *fork) {
             note_stores(compiler, fork->owner->grid, accesses);
         if (fork->proved || are_apart(compiler, fork, accesses))
             continue;
-        if (!becomes_private(fork, allocation)) {
-            for (size_t k = 0; k < accesses->count; k++)
-                watch(compiler, fork, accesses->items[k]);
+        const bool is_private = becomes_private(fork, allocation);
+        for (size_t k = 0; k < accesses->count && !(is_private && fork->kind == FORK_VIRTUAL); k++)
+            watch(compiler, fork, accesses->items[k]);
+        if (!is_private)
             continue;
-        }
         if (fork->kind == FORK_PARTS)
-            fork->owner->grid->in_order = true;
+            fork->owner->grid->always_watched = true;
         if (allocation->private_depth < fork->owner->level)
             allocation->private_depth = fork->owner->level;
     }

@@ -171,23 +171,26 @@ static Components compile_bit_count(Compiler *compiler, const Expr *call, const 
                               dtype_is_number(call->dtype) ? call->dtype : value.dtype);
 }
 
-// round(x * y * 2**(s - q)), with a half rounded up.
+// round(x * y * 2**(left - right - q)), with a half rounded up. The plain form has one signed
+// shift.
 static Components compile_fixed_point(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    (void)row;
     ProgramBuilder *builder = &compiler->builder;
     const DType wide = dtype_with_lanes(INT64_DTYPE, call->dtype.lanes);
-    Components operands[4];
-    for (size_t i = 0; i < COUNT_OF(operands); i++)
-        operands[i] =
-            convert_components(compiler, compile_number(compiler, argument_of(call, i)), wide);
+    const bool per_axis = row->arguments > 4;
+    Instruction **given[6] = {0};
+    for (size_t i = 0; i < (per_axis ? 6 : 4); i++)
+        given[i] =
+            convert_components(compiler, compile_number(compiler, argument_of(call, i)), wide)
+                .items;
     const Components result = components_new(compiler, wide);
     for (int i = 0; i < wide.lanes; i++) {
-        Instruction *left = make_index_by(builder, EXPR_MAX, operands[3].items[i], 0);
-        Instruction *right = make_sum(builder, make_sum(builder, operands[2].items[i], left, 1),
-                                      operands[3].items[i], -1);
-        Instruction *product =
-            make_product(builder, make_index(builder, EXPR_SHIFT_LEFT, operands[0].items[i], left),
-                         operands[1].items[i]);
+        Instruction *left = per_axis ? make_product(builder, given[2][i], given[5][i])
+                                     : make_index_by(builder, EXPR_MAX, given[3][i], 0);
+        Instruction *right =
+            per_axis ? make_sum(builder, given[3][i], given[4][i], 1)
+                     : make_sum(builder, make_sum(builder, given[2][i], left, 1), given[3][i], -1);
+        Instruction *product = make_product(
+            builder, make_index(builder, EXPR_SHIFT_LEFT, given[0][i], left), given[1][i]);
         Instruction *half = make_index(builder, EXPR_SHIFT_LEFT, make_integer(builder, 1),
                                        make_index_by(builder, EXPR_SUB, right, 1));
         result.items[i] =
@@ -336,6 +339,7 @@ static const Intrinsic ROWS[] = {
     {"popcount", compile_bit_count, 1, false},
     {"prefetch", compile_nothing, 0, 0},
     {"q_multiply_shift", compile_fixed_point, 4, 0},
+    {"q_multiply_shift_per_axis", compile_fixed_point, 7, 0},
     {"reinterpret", compile_reinterpret, 2, 0},
     {"start_profile_intrinsic", compile_nothing, 0, 0},
     {"thread_return", compile_leave, 0, LEFT_BY_RETURN},

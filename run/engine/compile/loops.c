@@ -281,39 +281,23 @@ void compile_departure(Compiler *compiler, Departure departure, Span span) {
             break;
     }
     compiler->orderings += returns;
-    compiler->departures++;
     emit_effect(builder, (Instruction){.opcode = OPCODE_LEAVE, .departure = departure});
 }
 
-static bool writes_what_it_tests(const Compiler *compiler, size_t first, size_t body) {
-    for (size_t i = first; i < compiler->accesses.count; i++)
-        for (size_t k = first; k < body && compiler->accesses.items[i]->writes; k++)
-            if (compiler->accesses.items[i]->allocation == compiler->accesses.items[k]->allocation)
-                return true;
-    return false;
-}
-
-// A loop that changes nothing that its condition reads cannot end once it has begun, unless other
-// threads do. The interpreter finds those that go round in a circle.
 void compile_while(Compiler *compiler, const Stmt *stmt) {
     ProgramBuilder *builder = &compiler->builder;
     const Expr *test = stmt->repeat.condition;
-    const size_t first = compiler->accesses.count;
-    open_body(builder, (Instruction){.opcode = OPCODE_REPEAT,
-                                     .site = site_new(compiler, test->span, (Text){0})});
+    Instruction *loop =
+        open_body(builder, (Instruction){.opcode = OPCODE_REPEAT,
+                                         .site = site_new(compiler, test->span, (Text){0})});
     Instruction *ends = make_not(builder, compile_scalar(compiler, test));
     builder->program->steering |= ends->inputs;
-    const size_t body = compiler->accesses.count;
     begin_branch(compiler, ends, test->span);
     compile_departure(compiler, LEFT_BY_BREAK, test->span);
     end_branch(compiler, ends);
     builder->open.items[builder_level(builder)].inputs |= ends->inputs;
-    const size_t departures = compiler->departures;
+    loop->inputs = ends->inputs;
     compile_body(compiler, stmt->repeat.body);
-    if (compiler->departures == departures && !test->has_effect &&
-        !writes_what_it_tests(compiler, first, body))
-        emit_effect(builder, (Instruction){.opcode = OPCODE_CHECK_ENDING,
-                                           .site = site_new(compiler, test->span, (Text){0}),
-                                           .operands = {ends}});
     close_body(builder);
+    find_deciding_stores(compiler, loop);
 }

@@ -40,6 +40,7 @@
     ROW(log1p, log1p(x))                                                                           \
     ROW(log2, log2(x))                                                                             \
     ROW(nearbyint, nearbyint(x))                                                                   \
+    ROW(nextafter, nextafter(x, y))                                                                \
     ROW(pow, pow(x, y))                                                                            \
     ROW(round, nearbyint(x))                                                                       \
     ROW(rsqrt, 1 / sqrt(x))                                                                        \
@@ -52,6 +53,7 @@
     ROW(trunc, trunc(x))
 
 MATH_LIBRARY(MATH)
+MATH(nextafter32, nextafterf((float)x, (float)y))
 
 #define MATH_ROW(name, result) {#name, math_##name},
 
@@ -89,6 +91,10 @@ Components compile_math(Compiler *compiler, const Expr *call, MathFunction *func
         operands[i] = compile_number(compiler, argument_of(call, first + i));
     const DType dtype = dtype_is_number(call->dtype) ? call->dtype : operands[0].dtype;
     const DType real = dtype_is_float(dtype) ? dtype : dtype_with_lanes(FLOAT64_DTYPE, dtype.lanes);
+    if (function == math_nextafter && real.bits < 32)
+        refuse_call(compiler, call);
+    if (function == math_nextafter && real.bits == 32)
+        function = math_nextafter32;
     const Components result = components_new(compiler, real);
     for (size_t i = 0; i < count; i++)
         operands[i] = convert_components(compiler, operands[i], real);

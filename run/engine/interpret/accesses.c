@@ -102,7 +102,8 @@ static LocatedAccess locate(Worker *worker, const Instruction *instruction) {
         place_in_copies(worker, access, own, lanes);
     for (size_t i = 0; own->lazy && i < lanes.count; i++)
         touch_pages(worker, own, (size_t)places[i], 1);
-    return (LocatedAccess){own, lanes, places, element_bytes(access->dtype)};
+    return (LocatedAccess){own, lanes, places, element_bytes(access->dtype),
+                           worker->hashing && access->decides_ending};
 }
 
 #define GATHER(Type, field, decode)                                                                \
@@ -209,7 +210,7 @@ static uint64_t mix(uint64_t place, uint64_t bits) {
 
 void write_element(Worker *worker, const LocatedAccess *located, size_t index, uint64_t bits) {
     uint8_t *bytes = located->memory->data + located->places[index];
-    if (worker->hashing) {
+    if (located->is_hashed) {
         const uint64_t place =
             (uint64_t)located->places[index] << 20 ^ located->memory->allocation->number;
         worker->digest += mix(place, bits) - mix(place, read_bits(bytes, located->size));
@@ -266,7 +267,7 @@ static void store_located(Worker *worker, const Instruction *store, const Locate
     encode_words(bits, worker->words + store->places[0], store->dtype, located->lanes);
     if (is_watched(store->access)) {
         watch_writes(worker, store->access, located, bits);
-    } else if (located->size == sizeof(uint32_t) && !worker->hashing) {
+    } else if (located->size == sizeof(uint32_t) && !located->is_hashed) {
         uint8_t *data = located->memory->data;
         for (size_t i = 0, count = located->lanes.count; i < count; i++)
             write_bits(data + located->places[i], sizeof(uint32_t), bits[i]);
@@ -308,8 +309,11 @@ static bool run_atomic(Worker *worker, const Instruction *atomic) {
     if (is_watched(atomic->access))
         watch_writes(worker, atomic->access, &located, NULL);
     for (size_t i = 0; i < located.lanes.count; i++) {
-        const LocatedAccess one = {
-            located.memory, {located.lanes.items + i, 1}, located.places + i, located.size};
+        const LocatedAccess one = {located.memory,
+                                   {located.lanes.items + i, 1},
+                                   located.places + i,
+                                   located.size,
+                                   located.is_hashed};
         const size_t lane = one.lanes.items[0];
         read_located(worker, atomic, &one);
         const Word operands[3] = {word_in(worker, atomic, lane),

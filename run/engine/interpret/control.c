@@ -186,7 +186,7 @@ static bool run_repeat(Worker *worker, const Instruction *loop) {
     for (int64_t pass = 0; begin_pass(worker, loop, outer, inner, pass); pass++) {
         const uint64_t state = worker->digest + worker->active.count;
         if (pass > FIRST_HASHED_PASS && state == earlier) {
-            fault_plain(worker, FAULT_ENDLESS, loop->site, worker->first, 0);
+            fault_plain(worker, FAULT_ENDLESS, loop->site, worker->first, loop->inputs);
             halt_run(worker, HALT_STOPPED);
         } else if (pass == most) {
             halt_refused(worker, loop->site,

@@ -165,7 +165,8 @@ bool run_parts(Worker *worker, const Instruction *parts) {
     PartSchedule *schedule = &execution->schedule;
     schedule->owner = parts;
     schedule->count = schedule->total = (uint64_t)total;
-    schedule->is_watched = parts->parallel && (execution->in_order || worker->loop_count > 0);
+    schedule->is_watched =
+        parts->parallel && (execution->in_order || grid->always_watched || worker->loop_count > 0);
     execution->launches++;
     for (size_t i = 0; i < grid->fresh.count; i++)
         if (grid->fresh.items[i]->copies == ONE_FOR_ALL)

@@ -50,17 +50,30 @@ static RaceSearch begin_search(Worker *worker, const MemoryAccess *access, Worke
                         NULL};
 }
 
-static const WatchedLoop *loop_between(const RaceSearch *search, AccessStamp stamp, size_t lane) {
-    const Worker *worker = search->worker;
+// The loop, deeper than `level`, in an earlier iteration of which the stamp was made; or NULL.
+static const WatchedLoop *loop_below(const Worker *worker, uint32_t level, AccessStamp stamp,
+                                     size_t lane) {
     const uint64_t time = stamp >> TIME_SHIFT;
     for (size_t i = 0; i < worker->loop_count; i++) {
         const WatchedLoop *loop = &worker->loops[i];
         if (time >= loop->starts[0] && time < loop->starts[loop->count - 1] &&
-            (!loop->owner->per_thread || lane_of(stamp) == lane) &&
-            loop->owner->level > search->access->allocation->private_depth)
+            (!loop->owner->per_thread || lane_of(stamp) == lane) && loop->owner->level > level)
             return loop;
     }
     return NULL;
+}
+
+static const WatchedLoop *loop_between(const RaceSearch *search, AccessStamp stamp, size_t lane) {
+    return loop_below(search->worker, search->access->allocation->private_depth, stamp, lane);
+}
+
+// The same, with the loops that will give each iteration its own copy.
+static const WatchedLoop *loop_carrying(const RaceSearch *search, AccessStamp stamp, size_t lane) {
+    const Allocation *allocation = search->access->allocation;
+    const uint32_t level = allocation->level < allocation->private_depth
+                               ? allocation->level
+                               : allocation->private_depth;
+    return loop_below(search->worker, level, stamp, lane);
 }
 
 static inline bool is_other_lane(const RaceSearch *search, AccessStamp stamp, size_t lane) {
@@ -81,7 +94,7 @@ static void found_race(const RaceSearch *search, size_t lane, AccessStamp stamp,
     if (!is_found(worker, search->access->site, FAULT_RACE))
         fault_race(worker, search->access, lane,
                    (EarlierAccess){site_of(worker, stamp), lane_of(stamp), writes,
-                                   loop_between(search, stamp, lane), stamp >> TIME_SHIFT});
+                                   loop_carrying(search, stamp, lane), stamp >> TIME_SHIFT});
 }
 
 static ShadowChunk *shadow_chunk(WorkerMemory *memory, uint64_t number) {
@@ -129,6 +142,9 @@ static uint64_t co_writer_key(const RaceSearch *search, size_t unit, size_t lane
 // A thread or an iteration may read what it has itself written, though others wrote the same.
 static void check_read(const RaceSearch *search, const RaceCell *cell, size_t unit, size_t lane) {
     const AccessStamp writes[] = {cell->write, cell->other_write};
+    const RaceWatch watch = search->access->watch;
+    if ((watch.iterations || watch.parts) && loop_carrying(search, cell->write, lane))
+        found_race(search, lane, cell->write, true);
     for (size_t i = 0; i < COUNT_OF(writes); i++) {
         if (!is_concurrent(search, writes[i], lane))
             continue;

@@ -56,7 +56,7 @@ ALWAYS_INLINE bool is_ordinary(const Worker *worker, const Instruction *instruct
         (access->guard && !holds_throughout(worker, access->guard)) ||
         (access->inside && !holds_throughout(worker, access->inside)))
         return false;
-    if (access->writes && (worker->hashing || own->watched_place >= 0))
+    if (access->writes && ((worker->hashing && access->decides_ending) || own->watched_place >= 0))
         return false;
     if (!worker->tainting)
         return true;

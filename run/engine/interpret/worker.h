@@ -102,6 +102,7 @@ typedef struct {
     LaneSet lanes;
     const int64_t *places;
     size_t size;
+    bool is_hashed; // what it writes goes into the worker's digest
 } LocatedAccess;
 
 // A loop or a launch whose iterations are being watched.
@@ -192,7 +193,7 @@ struct Worker {
     WatchedLoop *loops;
     size_t loop_count;
     SparseIndex co_writers; // of the units to which several lanes have written one value
-    size_t hashing;         // while not 0, `digest` follows the contents of all memory
+    size_t hashing;         // while not 0, `digest` follows what the deciding stores write
     uint64_t digest;
     PendingCopy *copies;
     size_t copy_count, copy_capacity;
