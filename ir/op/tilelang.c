@@ -1,5 +1,6 @@
 // The operations of tilelang's dumps, in the order of strcmp. Its printer gives no call a type, so
 // none has one here. The letters of a row are as many as its arguments, keywords aside.
+// The rows named ptx.* are TVM 0.26's, which are carried as they are written in the same way.
 #include "ir/op/row.h"
 
 static const Op ROWS[] = {
@@ -20,6 +21,14 @@ static const Op ROWS[] = {
     {"gemm", "A, B, C, trans_a, trans_b, M, N, K, policy, clear, mbar, c0, c1",
      USES("RRU.........."), BY(BLOCK)},
     {"launch_thread_idx", "axis", USES(".")},
+    {"ptx.cp_async", "dtype, dst, dst_offset, src, src_offset, size, predicate=None",
+     USES(".w.r..."), .optional = 1},
+    {"ptx.ldmatrix_legacy", "trans, num, type, local_ptr, local_offset, smem_ptr, smem_offset",
+     USES("...w.r."), BY(WARP)},
+    {"ptx.mma.legacy",
+     "shape, a_layout, b_layout, a_dtype, b_dtype, c_dtype, a_ptr, a_offset, b_ptr, b_offset, "
+     "c_ptr, c_offset, saturate",
+     USES("......r.r.u.."), BY(WARP)},
     {"ptx_commit_group", "", USES("")},
     {"ptx_cp_async", "dst, src, count, predicate=True", USES("wr.."), .optional = 1},
     {"ptx_ldmatrix", "trans, count, src, dst", USES("..rw"), BY(WARP)},

@@ -34,6 +34,11 @@ Test(effects, say_what_is_done_to_each_argument) {
     expect_uses("T.copy(T.region(A[0, 0], 1, 1, 8), T.region(B[0], 2, 8), eager=1)", "rw.");
     expect_uses("T.ptx_cp_async(p, T.access_ptr(B[0], 4, 1), 4)", "wr.");
     expect_uses("T.ptx_cp_async('float32', p, 0, B.data, 0, 4)", ".w.r..");
+    expect_uses("T.ptx.cp_async('float32', p, 0, B.data, 0, 4)", ".w.r..");
+    expect_uses("T.ptx.ldmatrix_legacy(False, 4, '.b16', p, 0, B.data, i)", "...w.r.");
+    expect_uses("T.ptx.mma.legacy('m16n8k16', 'row', 'col', 'fp16', 'fp16', 'fp32', A.data, 0, "
+                "B.data, 0, p, 0, False)",
+                "......r.r.u..");
     expect_uses("T.call_extern('float32', 'tl::AllReduce<tl::SumOp, 64>::run', B[0], p)", "...u");
 }
 
