@@ -189,7 +189,7 @@ void note_mentions(Arena *arena, const Document *document, PythonScope *scope, S
                 flow[1] = is_trailer           ? next
                           : before == TOKEN_IN ? ESCAPES
                                                : (ValueFlow){flow->sink, .share = SHARE_WRAPPED};
-            else if (kind == TOKEN_LAMBDA)
+            else if (kind == TOKEN_LAMBDA || kind == TOKEN_WALRUS)
                 *flow = ESCAPES;
             next = ESCAPES;
             words_take(&words);

@@ -315,6 +315,8 @@ static Value assigned_value(Elaborator *elaborator, Text name, Span span, OuterN
     if (losses == 0)
         elaborator->loss_count = 0;
     note_loss(elaborator, value.kind == VALUE_CLOSURE ? "the function" : "the constant", span);
+    if (value.is_free && value_is_expr(value, EXPR_VAR))
+        signature_note_outer_size(elaborator, name, value.expr->var);
     if (value.kind == VALUE_EXPR || value.kind == VALUE_BUFFER)
         value.name = NULL;
     value.is_free = false;

@@ -50,6 +50,12 @@ Type default_size_type(const Elaborator *elaborator) {
     return type_of_dtype(elaborator->dialect == DIALECT_NEXT ? INT32_DTYPE : INT64_DTYPE);
 }
 
+void signature_note_outer_size(Elaborator *elaborator, Text name, const Var *size) {
+    Signature *signature = elaborator->signature;
+    if (signature && signature->is_open && elaborator->dialect == DIALECT_NEXT)
+        text_map_put(elaborator->arena, &signature->sizes, name, size);
+}
+
 Value signature_size(Elaborator *elaborator, Text name, Span span, Type type) {
     const Value fixed = given_size(elaborator, name, span, type);
     if (fixed.kind != VALUE_ABSENT)

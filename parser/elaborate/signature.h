@@ -37,6 +37,9 @@ Value signature_declare(Elaborator *elaborator, Text name, Span span, OuterKind 
 // That of a size which is declared with none: int64, but int32 after 0.27.
 Type default_size_type(const Elaborator *elaborator);
 
+// After 0.27, a parameter is the variable of the file that an earlier one used under its name.
+void signature_note_outer_size(Elaborator *elaborator, Text name, const Var *size);
+
 // A new size of the signature.
 Value signature_size(Elaborator *elaborator, Text name, Span span, Type type);
 

@@ -136,6 +136,7 @@ Test(lists, are_refused_if_python_may_change_them) {
         "def g(s=S): pass",
         "def g(): return S",
         "g = lambda: S",
+        "(B := S).append(1)",
         "class C: shape = S",
         "def g(a, b): b.pop()\ng(1, S)",
         "def g(a, b): a.pop()\ng(b=1, a=S)",
@@ -282,6 +283,12 @@ Test(jit, settles_its_constants) {
                              GIVEN(JIT, "6", "N=8", "K=5", "B=None"),
                              GIVEN(JIT, "expected None from -D", "N=8", "B=1"),
                              EXAMPLE(JIT, "give -D N=VALUE\n")));
+}
+
+Test(sizes, of_the_file_can_be_a_later_parameter) {
+    expect_outcomes(EXAMPLES(EXAMPLE("n = T.dynamic('n', dtype='int32')\n@T.function\n"
+                                     "def f(A: T.Tensor((n,), 'int32'), n: T.int32): A[n - 1] = 0",
+                                     "A: T.Buffer((\"n\",), \"int32\"), n: T.int32")));
 }
 
 Test(sizes, become_constants) {
