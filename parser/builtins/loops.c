@@ -17,10 +17,11 @@ static DType bound_dtype(const Expr *bound) {
     return dtype_is_integer(bound->dtype) ? bound->dtype : INT32_DTYPE;
 }
 
-// As wide as the wider bound, and unsigned if either is.
+// As wide as the wider bound, and unsigned if a bound of that width is.
 static DType counter_dtype(const Expr *start, const Expr *stop) {
     const DType a = bound_dtype(start), b = bound_dtype(stop);
-    const bool is_unsigned = a.code == DTYPE_UINT || b.code == DTYPE_UINT;
+    const bool is_unsigned =
+        (a.code == DTYPE_UINT && a.bits >= b.bits) || (b.code == DTYPE_UINT && b.bits >= a.bits);
     return (DType){is_unsigned ? DTYPE_UINT : DTYPE_INT, a.bits > b.bits ? a.bits : b.bits, 1};
 }
 
