@@ -162,6 +162,7 @@ static void sum_up_left_alone(Queue *queue) {
         {queue->unread[UNREAD_FOREIGN], "under a decorator that may not be TVM's"},
         {queue->unread[UNREAD_IN_STRING], "inside a string"},
         {queue->unread[UNREAD_UNMARKED], "with no @T.prim_func"},
+        {queue->unread[UNREAD_NESTED], "under a statement of a module"},
         {queue->unread[UNREAD_SHOWN], "in a notebook's prose or outputs"},
     };
     Writer line = {0};

@@ -203,11 +203,13 @@ static Definition read_plain_member(Indexer *indexer, PythonScope *body) {
         member.name = name;
         member.name_span = first;
     } else if (words_accept(&words, TOKEN_DEF) || words_accept_text(&words, "class")) {
+        note_unmarked_kernel(indexer, line.code);
         bind_function(indexer, words, body, (Span){0});
     } else {
         bind_statements(indexer, line_words(indexer), (Standing){body, false});
     }
     finish(indexer, &member, skip_block(indexer, line.columns));
+    note_nested_kernels(indexer, (Span){line.end, member.span.end});
     return member;
 }
 

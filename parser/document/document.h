@@ -79,6 +79,7 @@ typedef enum {
     UNREAD_PREFIXED, // `detail` is what stands before its `def`
     UNREAD_SKIPPED,  // TVM has printed only the lines round a place
     UNREAD_UNMARKED, // it has a kernel's parameters, and no decorator that irc knows
+    UNREAD_NESTED,   // in a module, under an `if` or another block
     UNREAD_SHOWN,    // in the prose or the outputs of a notebook; it has no span
     UNREAD_KIND_COUNT
 } UnreadKind;
@@ -111,6 +112,9 @@ typedef struct {
 } Document;
 
 extern const char tilelang_source_message[];
+
+// With those in modules.
+size_t count_kernels(DefinitionList definitions);
 
 // Reports each of the document's unread kernels. One that is in a string, unmarked or only shown is
 // at most a note, unless there is no other kernel.

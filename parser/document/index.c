@@ -209,11 +209,12 @@ static Document *index_notebook(Context *context, Text notebook, Dialect dialect
     origin = (Origin){0};
     const Text prose = notebook_script(context, &origin, notebook, NOTEBOOK_PROSE);
     Document *shown = index_pasted(context, prose, origin, dialect);
-    if (document->definitions.count + document->unread.count == 0 && shown->definitions.count > 0)
+    const size_t shown_kernels = count_kernels(shown->definitions);
+    if (count_kernels(document->definitions) + document->unread.count == 0 && shown_kernels > 0)
         return shown;
     diagnostics->list.count = reports;
     diagnostics->error_count = errors;
-    for (size_t i = 0; i < shown->definitions.count; i++)
+    for (size_t i = 0; i < shown_kernels; i++)
         VECTOR_PUSH(&context->arena, &document->unread, (Unread){.kind = UNREAD_SHOWN});
     return document;
 }

@@ -91,6 +91,9 @@ bool seek_resumption(Indexer *indexer, uint32_t columns);
 // Notes the line if it shows a kernel that no known decorator marks. `above` is the code before it.
 void note_unmarked_kernel(Indexer *indexer, Span above);
 
+// Notes the kernels in a block that a module has among its members.
+void note_nested_kernels(Indexer *indexer, Span block);
+
 // headers.c
 
 // Notes the line if TVM's printers could have put it round a dump.

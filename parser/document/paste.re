@@ -269,11 +269,14 @@ bool looks_like_statement(Text line) {
     const uint8_t *cursor = (const uint8_t *)trimmed(line).bytes;
     const uint8_t *marker = NULL;
     /*!re2c
-        target = name ("[" [^\r\n\x00]* "]" | ("," blank name)* | ":" blank "T." [^=\r\n\x00]+);
+        type   = "T." [^=\r\n\x00]+ | name;
+        target = name ("[" [^\r\n\x00]* "]" | ("," blank name)* | ":" blank type);
 
-        "for " name ("," blank name)* " in " ("range(" | "T.")
+        "for " "("? name ("," blank name)* ")"? " in " ("range(" | "T.")
             | "with T." | ("if " | "elif " | "while ") [^\r\n\x00]* ":" blank ending | "else:"
-            | "assert " | "return " | name ("." name)* "(" | ("break" | "continue" | "pass") blank ending
+            | "if " [^\r\n\x00]* ": " target " = " | name "[" [^\r\n\x00]* "," blank ending
+            | "assert " | "return " | name ("." name)* "("
+            | ("break" | "continue" | "pass") blank ending
             | target blank [-+*/%&|^<>]{0,2} "=" [^=\x00] { return true; }
         * { return false; }
     */

@@ -191,12 +191,14 @@ typedef enum {
     AFTERMATH_SEQUEL,    // a block of Python, another dump, the next part of a page
 } Aftermath;
 
-// After its first word, the header of a block of Python never has three names in a row.
+// After its first word, the header of a block of Python has no two names in a row.
 static bool is_sentence(Words words) {
     int names = 0;
-    for (words_take(&words); names < 3 && !words_at(&words, TOKEN_END);)
+    for (words_take(&words); names < 2 && !words_at(&words, TOKEN_END);) {
+        words_accept_text(&words, "await");
         names = words_take(&words).kind == TOKEN_NAME ? names + 1 : 0;
-    return names == 3;
+    }
+    return names == 2;
 }
 
 static bool ends_with_decorator(Text code) {
@@ -214,8 +216,9 @@ static Aftermath aftermath_of(const Indexer *indexer) {
     const bool ends_with_colon = code.length > 0 && code.bytes[code.length - 1] == ':';
     /*!re2c
         rest   = [^\r\n\x00]*;
-        opener = ("def" | "class" | "async" | "if" | "elif" | "else" | "while" | "with" | "try"
-               | "except" | "finally" | "match" | "case") [^a-zA-Z_0-9\x00] | "for " rest " in";
+        opener = ("async" | "if" | "elif" | "else" | "while" | "with" | "try" | "except"
+               | "finally" | "match" | "case") [^a-zA-Z_0-9\x00] | "for " rest " in"
+               | "def" [ \t] rest "(" | "class" [ \t]+ [^ \t\r\n\x00]+ blank [(:];
 
         opener {
             return ends_with_colon && !is_sentence(line_words(indexer)) ? AFTERMATH_SEQUEL
@@ -232,19 +235,44 @@ static Aftermath aftermath_of(const Indexer *indexer) {
     */
 }
 
-// The generated C that a log may show next ends its lines as no statement of Python does. A long
-// log may quote any code, so far from the kernel only a store or a use of T counts.
+// The generated C that a log may show next ends its lines as no statement of Python does.
+static bool is_python_statement(Text code) {
+    return looks_like_statement(code) && !strchr(";{}", code.bytes[code.length - 1]);
+}
+
+// Of a kernel: it is a store, or uses T.
+static bool is_typical(Text code) {
+    return mentions(code, "T") || find_text(code, "] = ");
+}
+
+// A long log may quote any code, so far from the kernel only a typical statement counts.
 static bool resumes_kernel(const Indexer *indexer, uint32_t columns, bool is_far) {
     const Text code = text_in(indexer->document->source, indexer->line.code);
-    return indexer->line.columns >= columns && looks_like_statement(code) &&
-           !strchr(";{}", code.bytes[code.length - 1]) &&
-           (!is_far || mentions(code, "T") || find_text(code, "] = "));
+    return indexer->line.columns >= columns && is_python_statement(code) &&
+           (!is_far || is_typical(code));
+}
+
+// A message with no line ending, or the `>` of pytest, takes the start of the kernel's next line.
+static bool covers_statement(const Indexer *indexer, uint32_t columns) {
+    const Text line =
+        text_in(indexer->document->source, (Span){indexer->line.start, indexer->line.code.end});
+    const char *const end = line.bytes + line.length;
+    const char *gap = NULL;
+    for (const char *at = line.bytes + 2; at < end; at++)
+        if (at[-2] == ' ' && at[-1] == ' ' && *at != ' ' && *at != '#')
+            gap = at;
+    if (!gap || gap < line.bytes + columns || aftermath_of(indexer) != AFTERMATH_CHATTER)
+        return false;
+    const Text code = {gap, (size_t)(end - gap)};
+    return is_python_statement(code) && is_typical(code);
 }
 
 enum { NEAR_LINES = 50 };
 
 bool seek_resumption(Indexer *indexer, uint32_t columns) {
     const Line *line = &indexer->line;
+    if (covers_statement(indexer, columns))
+        return true;
     const Line first = *line;
     const Scanner scanner = indexer->scanner;
     const size_t unclosed_lines = indexer->unclosed_lines;
@@ -298,4 +326,10 @@ void note_unmarked_kernel(Indexer *indexer, Span above) {
                           (find_text(decorator, "macro") || find_text(decorator, "inline"));
     if (!is_noted && !is_macro)
         note_unread(indexer, UNREAD_UNMARKED, line_words(indexer).token.span, (Text){0});
+}
+
+void note_nested_kernels(Indexer *indexer, Span block) {
+    for (Stray stray = {.next = block.start};
+         next_stray(indexer->document->source, block.end, &stray);)
+        note_unread(indexer, UNREAD_NESTED, stray.span, (Text){0});
 }

@@ -1,4 +1,6 @@
 // The top level of a file: its definitions, and the text between them.
+#include <strings.h>
+
 #include "source/rewrite/rewriter.h"
 
 static bool is_only_comments(Text text) {
@@ -8,6 +10,16 @@ static bool is_only_comments(Text text) {
             return false;
     }
     return true;
+}
+
+// On a page, what starts with # is a heading and no comment.
+static bool is_page(const char *path) {
+    static const char *const extensions[] = {".md", ".mdx", ".markdown", ".rst"};
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
+        if (strcasecmp(dot, extensions[i]) == 0)
+            return true;
+    return false;
 }
 
 // Whether there is nothing but definitions, generated lines and comments.
@@ -145,7 +157,7 @@ static DocumentWriter new_rewriter(Reader *reader, Writer *out, const Rewrite *r
     }
     rewriter.is_source = document->imports_tvm;
     rewriter.carries = carries_any(&rewriter, document->definitions);
-    rewriter.is_dump = !rewriter.is_source && is_dump(document);
+    rewriter.is_dump = !rewriter.is_source && !is_page(reader->options.path) && is_dump(document);
     rewriter.tidies = rewriter.is_dump && rewrite->kept.count == 0;
     if (!rewriter.tidies || rewrite->replaces_file)
         rewriter.ending = first_line_ending(document->source);

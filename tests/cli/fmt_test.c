@@ -131,3 +131,19 @@ Test(fmt, a_non_blocking_stdout_gets_all_of_the_result) {
             .out,
         text);
 }
+
+Test(fmt, a_page_of_only_headings_and_code_is_no_dump) {
+    const char *page = "# Title\n\n    @T.prim_func\n    def f():\n        T.evaluate(0)\n";
+    scratch_write("a.md", page);
+    cr_assert_eq(run("irc fmt -w a.md", NULL).status, 0);
+    assert_text(scratch_read("a.md"), page);
+}
+
+Test(fmt, a_narrow_unsigned_bound_leaves_the_counter_signed) {
+    scratch_write(
+        "a.py", IMPORT
+        "@T.prim_func\ndef f(m: T.uint8):\n    for i in range(m):\n        T.evaluate(i - 1)\n");
+    cr_assert_eq(run("irc fmt -w a.py", NULL).status, 0);
+    assert_contains(scratch_read("a.py"),
+                    "range(T.Cast(\"int32\", m)):\n        T.evaluate(i - 1)");
+}
