@@ -19,7 +19,7 @@ static Wide random_integer(Dice *dice, DType dtype) {
     Wide value = one_in(dice, 2) ? 0 : (Wide)1 << roll(dice, 0, dtype.bits);
     if (one_in(dice, 3))
         for (int i = 0; i < 4; i++)
-            value = value * 65536 + roll(dice, 0, 65535);
+            value = wrapped(dtype, value) * 65536 + roll(dice, 0, 65535);
     return wrapped(dtype, value + roll(dice, -3, 9) % (value % 65536 + 10));
 }
 
