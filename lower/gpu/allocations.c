@@ -239,17 +239,21 @@ static void count_iterations(AllocationFinder *finder, Nesting *scope) {
 
 static void walk_body(AllocationFinder *finder, StmtList body);
 
-static const Nesting *outside_reduction(AllocationFinder *finder, const Block *block) {
-    const Nesting *outside = finder->scope;
-    for (size_t i = 0; i < block->axis_count; i++) {
-        if (block->axes[i].kind != AXIS_REDUCE)
+static void enter_init(AllocationFinder *finder, const Stmt *stmt) {
+    Context *context = finder->context;
+    Nesting *scope = enter(finder, stmt);
+    scope->is_init = true;
+    for (size_t i = 0; i < stmt->block->axis_count; i++) {
+        const BlockAxis *axis = &stmt->block->axes[i];
+        if (axis->kind != AXIS_REDUCE)
             continue;
-        const Expr *value = pointer_map_get(&finder->resolver.vars, block->axes[i].var);
-        for (const Nesting *scope = outside; scope->outer; scope = scope->outer)
-            if (!value || (scope->counter && expr_uses_var(value, scope->counter)))
-                outside = scope->outer;
+        const Expr *is_first =
+            rewrite_expr(&finder->resolver,
+                         fold_binary(context, EXPR_EQ, expr_var(context, axis->var), axis->min));
+        scope->condition = scope->condition
+                               ? fold_binary(context, EXPR_AND, scope->condition, is_first)
+                               : is_first;
     }
-    return outside;
 }
 
 static void walk_block(AllocationFinder *finder, const Stmt *stmt) {
@@ -265,8 +269,7 @@ static void walk_block(AllocationFinder *finder, const Stmt *stmt) {
     expr_for_each_use(block->annotations, note_use, finder);
     note_alignments(finder, block);
     if (block->init.count > 0) {
-        const Nesting *outside = outside_reduction(finder, block);
-        enter(finder, stmt)->once_in = outside;
+        enter_init(finder, stmt);
         walk_body(finder, block->init);
         finder->scope = scope;
     }

@@ -5,6 +5,7 @@
 #include "ir/fold.h"
 #include "ir/visit.h"
 #include "lower/gpu/allocations.h"
+#include "lower/gpu/carried.h"
 #include "lower/gpu/kernel.h"
 #include "lower/passes.h"
 
@@ -45,7 +46,7 @@ static bool can_enter(const MovableBuffer *allocation, const Nesting *body) {
         (loop->kind == STMT_FOR && loop->loop.kind == LOOP_VECTORIZED))
         return false;
     return stmt_is_parallel(loop) || (body->extent && expr_is_int(body->extent, 1)) ||
-           (!allocation->is_pinned && footprint_stays_in_iteration(&allocation->footprint, body));
+           (!allocation->is_pinned && values_stay_in_iteration(&allocation->footprint, body));
 }
 
 // Goes down from the home towards `scope`, and returns false once a loop is in the way.

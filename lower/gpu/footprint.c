@@ -1,7 +1,5 @@
 #include "lower/gpu/footprint.h"
 
-#include <stdlib.h>
-
 #include "ir/arith/simplify.h"
 #include "ir/fold.h"
 #include "ir/op/op.h"
@@ -23,7 +21,7 @@ static const VarOrigin *origin_of(const BufferFootprint *footprint, const Expr *
     return expr->kind == EXPR_VAR ? pointer_map_get(footprint->origins, expr->var) : NULL;
 }
 
-static bool moves(const BufferFootprint *footprint, const Expr *expr, size_t depth) {
+bool footprint_moves(const BufferFootprint *footprint, const Expr *expr, size_t depth) {
     if (expr->uses_buffer || expr->has_effect || expr->kind == EXPR_LET)
         return true;
     const VarOrigin *origin = origin_of(footprint, expr);
@@ -36,19 +34,19 @@ static bool moves(const BufferFootprint *footprint, const Expr *expr, size_t dep
     }
     const ExprList operands = expr_operands(expr);
     for (size_t i = 0; i < operands.count; i++)
-        if (moves(footprint, operands.items[i], depth))
+        if (footprint_moves(footprint, operands.items[i], depth))
             return true;
     return false;
 }
 
-static void enter_loops(Facts *facts, const Nesting *scope) {
+void nesting_enter_loops(Facts *facts, const Nesting *scope) {
     if (scope->outer)
-        enter_loops(facts, scope->outer);
+        nesting_enter_loops(facts, scope->outer);
     if (scope->counter)
         facts_add_range(facts, scope->counter, scope->min, scope->extent);
 }
 
-static void enter_conditions(Facts *facts, const Nesting *scope) {
+void nesting_enter_conditions(Facts *facts, const Nesting *scope) {
     for (; scope; scope = scope->outer)
         if (scope->condition)
             facts_add_condition(facts, scope->condition, true);
@@ -69,7 +67,7 @@ static void split_index(const BufferFootprint *footprint, const Expr *index, int
     for (size_t i = 0; i < linear.count; i++) {
         const Expr *atom = linear.items[i].atom;
         const int64_t coefficient = linear.items[i].coefficient * scale;
-        const bool is_moving = moves(footprint, atom, depth);
+        const bool is_moving = footprint_moves(footprint, atom, depth);
         BoxSide inner = {0};
         if (is_moving && atom->kind == EXPR_FLOOR_DIV && is_digit(atom))
             split_index(footprint, atom->binary.left, 1, depth, &inner);
@@ -137,15 +135,14 @@ static void keep_common_base(Context *context, BoxSide *side, const Linear *comm
             linear_add(context, &side->moving, base.items[i].atom, base.items[i].coefficient);
 }
 
-// With `common`, the box has its bases.
-static BoxSide *box_of(const BufferFootprint *footprint, BufferUse *use, size_t depth,
-                       const BoxSide *common) {
+BoxSide *footprint_use_box(const BufferFootprint *footprint, BufferUse *use, size_t depth,
+                           const BoxSide *common) {
     Context *context = footprint->context;
     Facts *facts = footprint->facts;
     const ExprList indices = use->access->access.indices;
     BoxSide *box = arena_zeroed(&context->arena, indices.count * sizeof *box);
     const FactsMark mark = facts_mark(facts);
-    enter_loops(facts, use->scope);
+    nesting_enter_loops(facts, use->scope);
     if (!use->starts) {
         use->starts = ARENA_ARRAY(&context->arena, const Expr *, indices.count);
         for (size_t i = 0; i < indices.count; i++)
@@ -157,7 +154,7 @@ static BoxSide *box_of(const BufferFootprint *footprint, BufferUse *use, size_t 
                          common ? &common[i].base
                                 : &(Linear){box[i].base.items, .count = box[i].base.count});
     }
-    enter_conditions(facts, use->scope);
+    nesting_enter_conditions(facts, use->scope);
     for (size_t i = 0; i < indices.count; i++)
         bound_side(footprint, indices.items[i], &box[i]);
     facts_restore(facts, mark);
@@ -183,13 +180,13 @@ static bool join_sides(Context *context, BoxSide *all, const BoxSide *side) {
 }
 
 static BoxSide *joined_box(const BufferFootprint *footprint, size_t depth, const BoxSide *common) {
-    BoxSide *all = box_of(footprint, footprint->uses.items[0], depth, common);
+    BoxSide *all = footprint_use_box(footprint, footprint->uses.items[0], depth, common);
     bool bases_differ = false;
     for (size_t i = 1; i < footprint->uses.count; i++) {
         if (footprint->uses.items[i]->scope == footprint->uses.items[i - 1]->scope &&
             expr_same(footprint->uses.items[i]->access, footprint->uses.items[i - 1]->access))
             continue;
-        const BoxSide *box = box_of(footprint, footprint->uses.items[i], depth, common);
+        const BoxSide *box = footprint_use_box(footprint, footprint->uses.items[i], depth, common);
         for (size_t axis = 0; axis < footprint->buffer->shape.count; axis++)
             bases_differ |= join_sides(footprint->context, &all[axis], &box[axis]);
     }
@@ -201,197 +198,6 @@ static BoxSide *joined_box(const BufferFootprint *footprint, size_t depth, const
 
 BoxSide *footprint_box(const BufferFootprint *footprint, const Nesting *scope) {
     return joined_box(footprint, scope->depth, NULL);
-}
-
-// Whether each iteration has a slab of the buffer to itself.
-static bool iterations_are_apart(const BufferFootprint *footprint, const Nesting *body) {
-    const BoxSide *box = body->counter ? footprint_box(footprint, body) : NULL;
-    for (size_t axis = 0; box && axis < footprint->buffer->shape.count; axis++) {
-        const BoxSide *side = &box[axis];
-        int64_t stride = 0;
-        size_t changing = 0;
-        for (size_t i = 0; i < side->base.count; i++) {
-            const LinearTerm term = side->base.items[i];
-            changing += moves(footprint, term.atom, body->depth - 1);
-            if (term.atom->kind == EXPR_VAR && term.atom->var == body->counter)
-                stride = llabs(term.coefficient);
-        }
-        if (changing == 1 && bounds_are_finite(side->range) &&
-            side->range.max - side->range.min < stride)
-            return true;
-    }
-    return false;
-}
-
-static bool is_dense(const BufferFootprint *footprint, const Linear *moving, int64_t reach);
-
-static bool atom_is_dense(const BufferFootprint *footprint, const Expr *atom) {
-    if (!is_digit(atom)) {
-        const VarOrigin *origin = origin_of(footprint, atom);
-        return origin && origin->is_regular;
-    }
-    const Linear inner = linear_of(footprint->context, atom->binary.left);
-    const int64_t divisor = atom->binary.right->integer;
-    return is_dense(footprint, &inner, atom->kind == EXPR_FLOOR_DIV ? divisor : 1);
-}
-
-// Whether the values of the terms leave no gap wider than `reach`. The smallest term that is left
-// must each time be within reach of those before it.
-static bool is_dense(const BufferFootprint *footprint, const Linear *moving, int64_t reach) {
-    enum { MOST_TERMS = 64 };
-    uint64_t taken = 0;
-    for (size_t round = 0; round < moving->count; round++) {
-        size_t i = 0;
-        while (i < moving->count && i < MOST_TERMS &&
-               (taken >> i & 1 || llabs(moving->items[i].coefficient) > reach))
-            i++;
-        if (i == moving->count || i == MOST_TERMS ||
-            !atom_is_dense(footprint, moving->items[i].atom))
-            return false;
-        taken |= UINT64_C(1) << i;
-        const Bounds bounds = facts_bounds(footprint->facts, moving->items[i].atom);
-        if (!bounds_are_finite(bounds))
-            return false;
-        reach += llabs(moving->items[i].coefficient) * (bounds.max - bounds.min);
-    }
-    return true;
-}
-
-// The question whether a write, each time that a scope runs, comes first and covers a read.
-typedef struct {
-    const BufferFootprint *footprint;
-    BufferUse *write;
-    size_t outside; // the depth round the loop in question
-    size_t depth;   // of the scope
-} Cover;
-
-// Whether it changes from one time that the scope runs to another.
-static bool changes(const Cover *cover, const Expr *expr) {
-    const VarOrigin *origin = origin_of(cover->footprint, expr);
-    if (origin)
-        return !thread_axis_is_launched(origin->axis) && origin->depth > cover->outside &&
-               (origin->depth <= cover->depth || !origin->is_regular);
-    const ExprList operands = expr_operands(expr);
-    for (size_t i = 0; i < operands.count; i++)
-        if (changes(cover, operands.items[i]))
-            return true;
-    return expr->uses_buffer || expr->has_effect;
-}
-
-static bool is_index_of_write(const Cover *cover, const Expr *expr) {
-    Context *context = cover->footprint->context;
-    const Linear linear = linear_of(context, simplify(cover->footprint->facts, expr));
-    for (size_t axis = 0; axis < cover->footprint->buffer->shape.count; axis++) {
-        const Linear index = linear_of(context, cover->write->starts[axis]);
-        if (linear_same_terms(&linear, &index))
-            return true;
-    }
-    return false;
-}
-
-// Whether the condition leaves the write a box. It may trim the box in the same way each time,
-// choose a thread, or keep out elements that it never lets through.
-static bool keeps_box(const Cover *cover, const Expr *condition) {
-    condition = condition_without_hint(condition);
-    if (condition->kind != EXPR_AND && !expr_kind_is_comparison(condition->kind))
-        return false;
-    const Expr *left = condition->binary.left, *right = condition->binary.right;
-    if (condition->kind == EXPR_AND)
-        return keeps_box(cover, left) && keeps_box(cover, right);
-    const VarOrigin *origin = origin_of(cover->footprint, left);
-    if (condition->kind == EXPR_EQ || condition->kind == EXPR_NE)
-        return condition->kind == EXPR_EQ && origin && thread_axis_is_launched(origin->axis) &&
-               right->kind == EXPR_INT;
-    if (changes(cover, left))
-        return !changes(cover, right) && is_index_of_write(cover, left);
-    return !changes(cover, right) || is_index_of_write(cover, right);
-}
-
-static bool writes_whole_axis(const Cover *cover, size_t axis) {
-    const Expr *index = cover->write->starts[axis];
-    for (const Nesting *scope = cover->write->scope; scope->depth > cover->depth;
-         scope = scope->outer)
-        if (index->kind == EXPR_VAR && index->var == scope->counter)
-            return scope->owner->kind == STMT_FOR && !scope->owner->loop.step &&
-                   !stmt_binds_thread(scope->owner) && expr_is_int(scope->min, 0) &&
-                   expr_same(scope->extent, cover->footprint->buffer->shape.items[axis]);
-    return false;
-}
-
-static bool side_covers(const Cover *cover, size_t axis, const BoxSide *write,
-                        const BoxSide *read) {
-    if (writes_whole_axis(cover, axis))
-        return true;
-    const int64_t step = write->step > 0 ? write->step : 1;
-    const IndexRun stretch =
-        stretch_of(cover->footprint->facts, cover->write->access->access.indices.items[axis]);
-    return bounds_are_finite(write->range) && bounds_are_finite(stretch.reach) &&
-           linear_same_terms(&write->base, &read->base) && write->range.min <= read->range.min &&
-           read->range.max <= write->range.max && read->step % step == 0 &&
-           (read->range.min - write->range.min) % step == 0 &&
-           is_dense(cover->footprint, &write->moving, step + stretch.reach.max - stretch.reach.min);
-}
-
-// A counter that moves two axes at once writes a diagonal.
-static bool axes_are_independent(const BoxSide *box, size_t rank) {
-    for (size_t axis = 0; axis < rank; axis++)
-        for (size_t other = 0; other < axis; other++)
-            for (size_t i = 0; i < box[axis].moving.count; i++)
-                if (linear_coefficient(&box[other].moving, box[axis].moving.items[i].atom) != 0)
-                    return false;
-    return true;
-}
-
-// Whether the write is reached each time, but for what keeps_box allows.
-static bool always_runs(const Cover *cover, const Nesting *common) {
-    for (const Nesting *scope = cover->write->scope; scope != common; scope = scope->outer) {
-        if (scope->condition && !keeps_box(cover, scope->condition))
-            return false;
-        if (scope->owner->kind == STMT_WHILE || (scope->counter && changes(cover, scope->extent)))
-            return false;
-    }
-    return !stmt_has(common->owner, stmt_is_jump);
-}
-
-static bool covers(const BufferFootprint *footprint, BufferUse *write, BufferUse *read,
-                   const Nesting *body) {
-    const Nesting *common = common_scope(write->scope, read->scope);
-    size_t depth = common->depth;
-    for (const Nesting *scope = write->scope; scope->depth > common->depth; scope = scope->outer)
-        if (scope->once_in && scope->once_in->depth < depth)
-            depth = scope->once_in->depth;
-    if (depth < body->depth)
-        return false;
-    const Cover cover = {footprint, write, body->depth - 1, depth};
-    const BoxSide *written = box_of(footprint, write, common->depth, NULL);
-    const BoxSide *wanted = box_of(footprint, read, common->depth, NULL);
-    const size_t rank = footprint->buffer->shape.count;
-    const FactsMark mark = facts_mark(footprint->facts);
-    enter_loops(footprint->facts, write->scope);
-    bool is_covered = axes_are_independent(written, rank) && always_runs(&cover, common);
-    for (size_t axis = 0; axis < rank && is_covered; axis++)
-        is_covered = side_covers(&cover, axis, &written[axis], &wanted[axis]);
-    facts_restore(footprint->facts, mark);
-    return is_covered;
-}
-
-static bool reads_are_covered(const BufferFootprint *footprint, const Nesting *body) {
-    enum { MOST_TRIES = 8 };
-    BufferUse *const *uses = footprint->uses.items;
-    for (size_t i = 0; i < footprint->uses.count; i++) {
-        bool is_covered = !uses[i]->reads;
-        for (size_t j = 0, tries = 0; j < i && tries < MOST_TRIES && !is_covered; j++) {
-            tries += uses[j]->writes;
-            is_covered = uses[j]->writes && covers(footprint, uses[j], uses[i], body);
-        }
-        if (!is_covered)
-            return false;
-    }
-    return true;
-}
-
-bool footprint_stays_in_iteration(const BufferFootprint *footprint, const Nesting *body) {
-    return reads_are_covered(footprint, body) || iterations_are_apart(footprint, body);
 }
 
 static void choose_thread(const BufferFootprint *footprint, Rewriter *thread, const Nesting *scope,
@@ -460,7 +266,7 @@ const BufferUse *footprint_foreign_read(const BufferFootprint *footprint, const 
     const size_t count = footprint->uses.count <= MOST_USES ? footprint->uses.count : 0;
     BoxSide *sides = ARENA_ARRAY(&footprint->context->arena, BoxSide, count);
     for (size_t i = 0; i < count; i++)
-        sides[i] = box_of(footprint, footprint->uses.items[i], scope->depth, NULL)[axis];
+        sides[i] = footprint_use_box(footprint, footprint->uses.items[i], scope->depth, NULL)[axis];
     for (size_t i = 0; i < count; i++)
         if (is_sure(footprint, footprint->uses.items[i], &sides[i]) &&
             (reads_past_own_writes(footprint, sides, i, false) ||

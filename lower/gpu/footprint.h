@@ -1,4 +1,4 @@
-// Which part of a buffer a use touches, and so whether the buffer can be allocated inside a loop.
+// Which part of a buffer a use touches.
 //
 // Seen from some scope, the counters of the loops round it stand still, and those inside it move. A
 // thread's number stands still for memory that is that thread's own, wherever it is bound, and
@@ -26,9 +26,7 @@ struct Nesting {
     const Expr *min, *extent;
     const Expr *condition; // that holds here, or NULL
 
-    // Of a T.init: the scope round all the block's reduction loops, each time through which it runs
-    // before the block's body.
-    const Nesting *once_in;
+    bool is_init; // it is a T.init, whose condition is that the reduction is at its start
 };
 
 // Where a variable is bound.
@@ -70,8 +68,12 @@ typedef struct {
 // On each axis, what all uses together touch, seen from a scope that holds them. `moving` is unset.
 BoxSide *footprint_box(const BufferFootprint *footprint, const Nesting *scope);
 
-// Whether no iteration of the loop whose body this is reads what an earlier one wrote.
-bool footprint_stays_in_iteration(const BufferFootprint *footprint, const Nesting *body);
+// What one use may touch, seen from this depth. With `common`, the box has its bases.
+BoxSide *footprint_use_box(const BufferFootprint *footprint, BufferUse *use, size_t depth,
+                           const BoxSide *common);
+
+// Whether the expression can take several values while the scope at this depth runs once.
+bool footprint_moves(const BufferFootprint *footprint, const Expr *expr, size_t depth);
 
 // A read of a thread's own memory that is sure to want, on this axis, what only other threads
 // write; or NULL.
@@ -79,5 +81,9 @@ const BufferUse *footprint_foreign_read(const BufferFootprint *footprint, const 
                                         size_t axis);
 
 const Nesting *common_scope(const Nesting *a, const Nesting *b);
+
+// These add what holds in the scope.
+void nesting_enter_loops(Facts *facts, const Nesting *scope);
+void nesting_enter_conditions(Facts *facts, const Nesting *scope);
 
 #endif
