@@ -13,22 +13,22 @@ bool take_handle(IrcContext *context, const void *handle) {
     return handle != NULL;
 }
 
-const Expr *take_expr(IrcContext *context, const IrcExpr *expr) {
+const Expr *library_take_expr(IrcContext *context, const IrcExpr *expr) {
     return take_handle(context, expr) ? (const Expr *)expr : expr_invalid(&context->core);
 }
 
-ExprList take_list(IrcContext *context, IrcList list) {
+ExprList library_take_list(IrcContext *context, IrcList list) {
     if (list.count > LIMIT_EXPANDED_NODES)
         library_refuse(context, "a list is longer than the limit of %d", LIMIT_EXPANDED_NODES);
     if (list.count == 0 || list.count > LIMIT_EXPANDED_NODES || !take_handle(context, list.items))
         return (ExprList){0};
     const Expr **items = ARENA_ARRAY(&context->core.arena, const Expr *, list.count);
     for (size_t i = 0; i < list.count; i++)
-        items[i] = take_expr(context, list.items[i]);
+        items[i] = library_take_expr(context, list.items[i]);
     return (ExprList){items, list.count};
 }
 
-Text take_text(IrcContext *context, const char *text) {
+Text library_take_text(IrcContext *context, const char *text) {
     if (!take_handle(context, text))
         return TEXT("");
     if (utf8proc_decompose((const uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0)
@@ -37,8 +37,8 @@ Text take_text(IrcContext *context, const char *text) {
     return TEXT("");
 }
 
-Text take_name(IrcContext *context, const char *name) {
-    const Text text = take_text(context, name);
+Text library_take_name(IrcContext *context, const char *name) {
+    const Text text = library_take_text(context, name);
     if (text.length > 0 && name_length(text) == text.length)
         return name_normalize(&context->core.arena, text);
     if (!library_failed(context))
@@ -47,7 +47,7 @@ Text take_name(IrcContext *context, const char *name) {
 }
 
 DType take_dtype(IrcContext *context, const char *name) {
-    Suggestion suggestion = {.word = take_text(context, name)};
+    Suggestion suggestion = {.word = library_take_text(context, name)};
     DType dtype = VOID_DTYPE;
     if (dtype_parse(suggestion.word, &dtype) && dtype.code != DTYPE_VOID)
         return dtype;
@@ -60,10 +60,10 @@ DType take_dtype(IrcContext *context, const char *name) {
 
 const Buffer *take_buffer(IrcContext *context, const char *name, const char *dtype, IrcList shape,
                           const char *scope) {
-    Buffer fields = {.name = take_name(context, name), .origin = BUFFER_PARAMETER};
+    Buffer fields = {.name = library_take_name(context, name), .origin = BUFFER_PARAMETER};
     fields.dtype = take_dtype(context, dtype);
-    fields.shape = take_list(context, shape);
-    fields.scope = scope ? take_text(context, scope) : TEXT("");
+    fields.shape = library_take_list(context, shape);
+    fields.scope = scope ? library_take_text(context, scope) : TEXT("");
     if (library_failed(context))
         return NULL;
 
@@ -81,7 +81,7 @@ bool take_function(IrcContext *context, const IrcFunction *function) {
 }
 
 const Expr *take_lone_expression(IrcContext *context, const char *text) {
-    const Document document = {.source = take_text(context, text)};
+    const Document document = {.source = library_take_text(context, text)};
     if (library_failed(context))
         return NULL;
     context->document = arena_copy(&context->core.arena, &document, sizeof document);

@@ -88,7 +88,7 @@ static void check_uses(IrcBuilder *builder, ExprList exprs, bool in_signature) {
 }
 
 static const Expr *take_used(IrcBuilder *builder, const IrcExpr *handle) {
-    const Expr *expr = take_expr(builder->context, handle);
+    const Expr *expr = library_take_expr(builder->context, handle);
     check_uses(builder, (ExprList){&expr, 1}, false);
     return expr;
 }
@@ -150,7 +150,7 @@ static bool is_keyword(Text name) {
 IrcBuilder *irc_builder_new(IrcContext *context, const char *function_name) {
     ENTER(context, NULL);
     IrcBuilder *builder = ARENA_NEW(&context->core.arena, IrcBuilder);
-    *builder = (IrcBuilder){.context = context, .name = take_name(context, function_name)};
+    *builder = (IrcBuilder){.context = context, .name = library_take_name(context, function_name)};
     if (is_keyword(builder->name))
         library_refuse(context, "'%s' is a keyword of Python", function_name);
     open_scope(builder, SCOPE_FUNCTION, (Stmt){0});
@@ -239,7 +239,7 @@ static const Expr *add_parameter(IrcBuilder *builder, Text name, const IrcType *
 const IrcExpr *irc_parameter(IrcBuilder *builder, const char *name, const IrcType *type) {
     IrcContext *context = claim(builder);
     ENTER(context, NULL);
-    return settle(builder, add_parameter(builder, take_name(context, name), type));
+    return settle(builder, add_parameter(builder, library_take_name(context, name), type));
 }
 
 static const Buffer *allocate(IrcBuilder *builder, const Buffer *model) {
@@ -278,12 +278,13 @@ static const Expr *let(IrcBuilder *builder, Text name, const Expr *value) {
 const IrcExpr *irc_let(IrcBuilder *builder, const char *name, const IrcExpr *value) {
     IrcContext *context = claim(builder);
     ENTER(context, NULL);
-    return settle(builder, let(builder, take_name(context, name), take_used(builder, value)));
+    return settle(builder,
+                  let(builder, library_take_name(context, name), take_used(builder, value)));
 }
 
 // Statements.
 
-static const Stmt *emit(IrcBuilder *builder, const Stmt *stmt) {
+static const Stmt *emit_built(IrcBuilder *builder, const Stmt *stmt) {
     if (!take_handle(builder->context, stmt))
         return NULL;
     if (stmt->kind == STMT_STORE)
@@ -298,14 +299,14 @@ static const Stmt *emit(IrcBuilder *builder, const Stmt *stmt) {
 bool irc_emit(IrcBuilder *builder, const IrcStmt *stmt) {
     IrcContext *context = claim(builder);
     ENTER(context, false);
-    return settle(builder, emit(builder, (const Stmt *)stmt)) != NULL;
+    return settle(builder, emit_built(builder, (const Stmt *)stmt)) != NULL;
 }
 
 bool irc_scope_attr(IrcBuilder *builder, const IrcExpr *node, const char *key,
                     const IrcExpr *value) {
     IrcContext *context = claim(builder);
     ENTER(context, false);
-    Stmt head = {STMT_ATTR, .attr.key = take_text(context, key)};
+    Stmt head = {STMT_ATTR, .attr.key = library_take_text(context, key)};
     head.attr.node = node ? take_used(builder, node) : NULL;
     head.attr.value = take_used(builder, value);
     if (head.attr.node && expr_is_int(head.attr.node, 0))
@@ -322,7 +323,7 @@ static Text default_loop_name(IrcBuilder *builder) {
 }
 
 // The simplifier recurses, so a deep bound is left as it is.
-static const Expr *extent_between(Context *context, const Expr *begin, const Expr *end) {
+static const Expr *built_extent(Context *context, const Expr *begin, const Expr *end) {
     enum { DEEPEST_SIMPLIFIED = 32 };
     if (expr_is_int(begin, 0))
         return end;
@@ -345,7 +346,7 @@ static const Expr *open_loop(IrcBuilder *builder, Text name, const Expr *begin, 
         return library_refuse(builder->context, "the bounds of a loop must be integers, not %s",
                               dtype_name(end->dtype).text);
     const Var *var = var_new(context, name, type_of_dtype(end->dtype));
-    const Loop loop = {kinds[kind], var, begin, .extent = extent_between(context, begin, end)};
+    const Loop loop = {kinds[kind], var, begin, .extent = built_extent(context, begin, end)};
     define(builder, open_scope(builder, SCOPE_LOOP, (Stmt){STMT_FOR, .loop = loop}), var);
     return expr_var(context, var);
 }
@@ -354,7 +355,7 @@ const IrcExpr *irc_for_range(IrcBuilder *builder, const char *name, const IrcExp
                              const IrcExpr *end, IrcLoopKind kind) {
     IrcContext *context = claim(builder);
     ENTER(context, NULL);
-    const Text hint = name ? take_name(context, name) : default_loop_name(builder);
+    const Text hint = name ? library_take_name(context, name) : default_loop_name(builder);
     return settle(builder, open_loop(builder, hint, take_used(builder, begin),
                                      take_used(builder, end), kind));
 }

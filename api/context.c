@@ -77,7 +77,7 @@ IrcMessage *library_locate(IrcContext *context, const Diagnostics *diagnostics) 
         const Diagnostic *diagnostic = &diagnostics->list.items[i];
         const bool has_place =
             diagnostic->span.end > 0 && diagnostic->span.start <= locator.source.length && document;
-        const Place place = has_place ? locate(&locator, diagnostic->span.start) : (Place){0};
+        const Place place = has_place ? locator_find(&locator, diagnostic->span.start) : (Place){0};
         messages[i] = (IrcMessage){severities[diagnostic->severity],
                                    arena_text(arena, text_of(diagnostic->message)).bytes,
                                    place.line, place.column};

@@ -21,12 +21,12 @@ const IrcExpr *irc_float(IrcContext *context, const char *dtype, double value) {
 
 const IrcExpr *irc_string(IrcContext *context, const char *text) {
     ENTER(context, NULL);
-    return library_leave(context, expr_string(&context->core, take_text(context, text)));
+    return library_leave(context, expr_string(&context->core, library_take_text(context, text)));
 }
 
 const IrcExpr *irc_var(IrcContext *context, const char *name, const char *dtype) {
     ENTER(context, NULL);
-    const Text hint = take_name(context, name);
+    const Text hint = library_take_name(context, name);
     const Var *var = var_new(&context->core, hint, type_of_dtype(take_dtype(context, dtype)));
     return library_leave(context, expr_var(&context->core, var));
 }
@@ -63,7 +63,8 @@ const IrcExpr *irc_binary(IrcContext *context, IrcOperator op, const IrcExpr *le
     if ((size_t)op >= COUNT_OF(OPERATORS))
         return library_leave(context, library_refuse(context, "there is no operator %d", (int)op));
     return library_leave(context, fold_binary(&context->core, OPERATORS[op],
-                                              take_expr(context, left), take_expr(context, right)));
+                                              library_take_expr(context, left),
+                                              library_take_expr(context, right)));
 }
 
 const IrcExpr *irc_add(IrcContext *context, const IrcExpr *left, const IrcExpr *right) {
@@ -80,13 +81,14 @@ const IrcExpr *irc_mul(IrcContext *context, const IrcExpr *left, const IrcExpr *
 
 const IrcExpr *irc_not(IrcContext *context, const IrcExpr *condition) {
     ENTER(context, NULL);
-    return library_leave(context, fold_not(&context->core, take_expr(context, condition)));
+    return library_leave(context, fold_not(&context->core, library_take_expr(context, condition)));
 }
 
 const IrcExpr *irc_cast(IrcContext *context, const char *dtype, const IrcExpr *value) {
     ENTER(context, NULL);
     const DType wanted = take_dtype(context, dtype);
-    return library_leave(context, fold_cast(&context->core, wanted, take_expr(context, value)));
+    return library_leave(context,
+                         fold_cast(&context->core, wanted, library_take_expr(context, value)));
 }
 
 const IrcExpr *irc_likely(IrcContext *context, const IrcExpr *condition) {
@@ -96,9 +98,10 @@ const IrcExpr *irc_likely(IrcContext *context, const IrcExpr *condition) {
 const IrcExpr *irc_if_then_else(IrcContext *context, const IrcExpr *condition,
                                 const IrcExpr *if_true, const IrcExpr *if_false) {
     ENTER(context, NULL);
-    return library_leave(context, fold_if_then_else(&context->core, take_expr(context, condition),
-                                                    take_expr(context, if_true),
-                                                    take_expr(context, if_false)));
+    return library_leave(context,
+                         fold_if_then_else(&context->core, library_take_expr(context, condition),
+                                           library_take_expr(context, if_true),
+                                           library_take_expr(context, if_false)));
 }
 
 // To the IR, a negative count is a scalable vector.
@@ -112,13 +115,13 @@ const IrcExpr *irc_ramp(IrcContext *context, const IrcExpr *base, const IrcExpr 
                         int lanes) {
     ENTER(context, NULL);
     return library_leave(context,
-                         expr_ramp(&context->core, take_expr(context, base),
-                                   take_expr(context, stride), take_lanes(context, lanes)));
+                         expr_ramp(&context->core, library_take_expr(context, base),
+                                   library_take_expr(context, stride), take_lanes(context, lanes)));
 }
 
 const IrcExpr *irc_broadcast(IrcContext *context, const IrcExpr *value, int lanes) {
     ENTER(context, NULL);
-    return library_leave(context, expr_broadcast(&context->core, take_expr(context, value),
+    return library_leave(context, expr_broadcast(&context->core, library_take_expr(context, value),
                                                  take_lanes(context, lanes)));
 }
 
@@ -159,13 +162,13 @@ static const Expr *call(IrcContext *context, Text name, ExprList arguments) {
 
 const IrcExpr *irc_call(IrcContext *context, const char *name, IrcList arguments) {
     ENTER(context, NULL);
-    return library_leave(context,
-                         call(context, take_text(context, name), take_list(context, arguments)));
+    return library_leave(context, call(context, library_take_text(context, name),
+                                       library_take_list(context, arguments)));
 }
 
 const char *irc_dtype(IrcContext *context, const IrcExpr *expr) {
     ENTER(context, NULL);
-    const DTypeName name = dtype_name(take_expr(context, expr)->dtype);
+    const DTypeName name = dtype_name(library_take_expr(context, expr)->dtype);
     return library_leave(context, arena_text(&context->core.arena, text_of(name.text)).bytes);
 }
 
@@ -188,8 +191,8 @@ static const Buffer *with_strides(IrcContext *context, const Buffer *buffer, Exp
 
 const IrcBuffer *irc_with_strides(IrcContext *context, const IrcBuffer *buffer, IrcList strides) {
     ENTER(context, NULL);
-    return library_leave(
-        context, with_strides(context, (const Buffer *)buffer, take_list(context, strides)));
+    return library_leave(context, with_strides(context, (const Buffer *)buffer,
+                                               library_take_list(context, strides)));
 }
 
 typedef struct {
@@ -222,7 +225,7 @@ const IrcExpr *irc_data(IrcContext *context, const IrcBuffer *buffer) {
 }
 
 static const Expr *element(IrcContext *context, const IrcBuffer *buffer, IrcList indices) {
-    const ExprList list = take_list(context, indices);
+    const ExprList list = library_take_list(context, indices);
     if (!take_handle(context, buffer) || library_failed(context))
         return expr_invalid(&context->core);
     return expr_load(&context->core, (const Buffer *)buffer, list, NULL);
@@ -239,12 +242,12 @@ const IrcStmt *irc_store(IrcContext *context, const IrcBuffer *buffer, IrcList i
                          const IrcExpr *value) {
     ENTER(context, NULL);
     return library_leave(context, stmt_store(&context->core, element(context, buffer, indices),
-                                             take_expr(context, value)));
+                                             library_take_expr(context, value)));
 }
 
 const IrcStmt *irc_evaluate(IrcContext *context, const IrcExpr *call) {
     ENTER(context, NULL);
-    const Stmt stmt = {STMT_EVALUATE, .value = take_expr(context, call)};
+    const Stmt stmt = {STMT_EVALUATE, .value = library_take_expr(context, call)};
     if (stmt.value->kind == EXPR_TUPLE || stmt.value->kind == EXPR_BUFFER)
         library_refuse(context, "a %s cannot be evaluated", expr_kind_info(stmt.value->kind)->name);
     return library_leave(context, stmt_new(&context->core, stmt));

@@ -32,7 +32,7 @@ static const IrcFunction *lowered(const Lowering *lowering, const IrcFunction *s
 }
 
 static LayoutTransform take_map(IrcContext *context, IrcLayoutMap given) {
-    const Text buffer = take_text(context, given.buffer);
+    const Text buffer = library_take_text(context, given.buffer);
     const Expr *map = take_lone_expression(context, given.map);
     if (map && map->kind != EXPR_LAMBDA)
         library_refuse(context, "expected a map, such as lambda i, j: (j, i)");

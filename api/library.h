@@ -96,10 +96,10 @@ static inline bool library_failed(const IrcContext *context) {
 // A NULL that an earlier error explains fails the call, and adds no message.
 bool take_handle(IrcContext *context, const void *handle);
 
-const Expr *take_expr(IrcContext *context, const IrcExpr *expr);
-ExprList take_list(IrcContext *context, IrcList list);
-Text take_text(IrcContext *context, const char *text);
-Text take_name(IrcContext *context, const char *name);
+const Expr *library_take_expr(IrcContext *context, const IrcExpr *expr);
+ExprList library_take_list(IrcContext *context, IrcList list);
+Text library_take_text(IrcContext *context, const char *text);
+Text library_take_name(IrcContext *context, const char *name);
 DType take_dtype(IrcContext *context, const char *name);
 
 // A layout or a map, in whose text the call's spans then are; or NULL.

@@ -23,7 +23,7 @@ static ReadOptions take_options(IrcContext *context, IrcParseOptions options) {
         (DefineList){arena_zeroed(&context->core.arena, options.define_count * sizeof(Define)),
                      options.define_count};
     for (size_t i = 0; i < options.define_count; i++) {
-        const Text define = take_text(context, options.defines[i]);
+        const Text define = library_take_text(context, options.defines[i]);
         if (!library_failed(context) && !define_parse(define.bytes, &taken.defines.items[i]))
             library_refuse(context, "a define has the form NAME=VALUE, and '%s' has not",
                            define.bytes);

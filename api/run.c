@@ -72,7 +72,7 @@ static Array *borrow_array(IrcContext *context, const IrcArgument *argument) {
 }
 
 static void take_argument(IrcContext *context, LibraryRun *run, const IrcArgument *argument) {
-    const Text name = take_text(context, argument->name);
+    const Text name = library_take_text(context, argument->name);
     VECTOR_PUSH(&context->core.arena, &run->givens, (Given){name, "the array", NULL});
     Given *given = &run->givens.items[run->givens.count - 1];
     if (argument->data)

@@ -141,7 +141,7 @@ const IrcExpr *irc_buffer_value(IrcContext *context, const IrcBuffer *buffer) {
 
 const IrcBuffer *irc_value_buffer(IrcContext *context, const IrcExpr *value) {
     ENTER(context, NULL);
-    const Expr *expr = take_expr(context, value);
+    const Expr *expr = library_take_expr(context, value);
     if (expr->kind != EXPR_BUFFER && !library_failed(context))
         library_refuse(context, "this value is not a buffer");
     return library_leave(context, expr->kind == EXPR_BUFFER ? expr->buffer : NULL);
@@ -149,13 +149,13 @@ const IrcBuffer *irc_value_buffer(IrcContext *context, const IrcExpr *value) {
 
 const IrcExpr *irc_tuple(IrcContext *context, IrcList fields) {
     ENTER(context, NULL);
-    return library_leave(context,
-                         expr_sequence(&context->core, EXPR_TUPLE, take_list(context, fields)));
+    return library_leave(
+        context, expr_sequence(&context->core, EXPR_TUPLE, library_take_list(context, fields)));
 }
 
 const IrcExpr *irc_tuple_field(IrcContext *context, const IrcExpr *tuple, size_t index) {
     ENTER(context, NULL);
-    const Expr *expr = take_expr(context, tuple);
+    const Expr *expr = library_take_expr(context, tuple);
     if (expr->kind == EXPR_TUPLE && index < expr->items.count)
         return library_leave(context, expr->items.items[index]);
     if (!library_failed(context))
@@ -254,7 +254,7 @@ static const Expr *rebuild(IrcContext *context, const IrcType *type, ExprList le
 
 static const void *rebuild_whole(IrcContext *context, const void *argument) {
     const TupleRequest *request = argument;
-    const ExprList leaves = take_list(context, request->leaves);
+    const ExprList leaves = library_take_list(context, request->leaves);
     if (!take_handle(context, request->type) || library_failed(context))
         return NULL;
     if (leaves.count != request->type->leaf_count)

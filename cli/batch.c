@@ -133,7 +133,7 @@ static void *serve(void *argument) {
     return NULL;
 }
 
-static size_t thread_count(const Queue *queue) {
+static size_t job_count(const Queue *queue) {
     size_t count = wanted_threads(queue->options);
     if (count > queue->inputs.count)
         count = queue->inputs.count;
@@ -143,7 +143,7 @@ static size_t thread_count(const Queue *queue) {
 // This thread works too, so the files are all done even if no other can start.
 static void serve_together(Queue *queue) {
     pthread_t helpers[MOST_THREADS];
-    const size_t wanted = thread_count(queue);
+    const size_t wanted = job_count(queue);
     size_t started = 0;
     while (started + 1 < wanted && start_thread(&helpers[started], serve, queue) == 0)
         started++;

@@ -52,7 +52,7 @@ static void report_stage(Inquiry *inquiry, const Bisection *bisection, int stage
             outcome->error.span.end > 0 && outcome->error.span.end <= locator.source.length;
         verdict = "not run";
         detail = has_place ? arena_format(arena, "line %zu: %s",
-                                          locate(&locator, outcome->error.span.start).line,
+                                          locator_find(&locator, outcome->error.span.start).line,
                                           outcome->error.message)
                                  .bytes
                            : outcome->error.message;

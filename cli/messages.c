@@ -85,7 +85,7 @@ static uint32_t shown_end(Text source, uint32_t caret) {
 // around the caret is shown. `caret_style` is an escape sequence, or "" for no colour.
 static void write_excerpt(Writer *out, Locator *locator, Span span, const char *caret_style) {
     const Text source = locator->source;
-    const Place place = locate(locator, span.start);
+    const Place place = locator_find(locator, span.start);
     const uint32_t caret = locator->offset;
     const bool cut_before = caret - locator->line_start > BYTES_BEFORE_CARET;
     const uint32_t start =
@@ -143,9 +143,9 @@ static void write_as_json(Writer *out, const char *name, Locator *locator,
                           const Diagnostic *diagnostic) {
     open_json(out, name, severities[diagnostic->severity].name, text_of(diagnostic->message));
     if (has_place(diagnostic)) {
-        const Place start = locate(locator, diagnostic->span.start);
+        const Place start = locator_find(locator, diagnostic->span.start);
         Locator ahead = *locator;
-        const Place end = locate(&ahead, diagnostic->span.end);
+        const Place end = locator_find(&ahead, diagnostic->span.end);
         if (start.cell > 0)
             write_format(out, ", \"cell\": %zu", start.cell);
         write_format(out,
@@ -160,7 +160,7 @@ static void write_as_text(Writer *out, bool color, const char *name, Locator *lo
     write_string(out, color ? STYLE_BOLD : "");
     write_visible(out, text_of(name ? name : "irc"));
     if (has_place(diagnostic)) {
-        const Place place = locate(locator, diagnostic->span.start);
+        const Place place = locator_find(locator, diagnostic->span.start);
         if (place.cell > 0)
             write_format(out, ":cell %zu", place.cell);
         write_format(out, ":%zu:%zu", place.line, place.column);

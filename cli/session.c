@@ -166,7 +166,8 @@ static Span writer_of(Session *session, DifferenceSide side, size_t port, Observ
                : (Span){0};
 }
 
-static const char *describe_value(Session *session, DifferenceSide side, const Observed *observed) {
+static const char *describe_element(Session *session, DifferenceSide side,
+                                    const Observed *observed) {
     const char *number = observed->value.text;
     const size_t length = strlen(number);
     return arena_format(&session->context.arena, "%s%s%s %s", number,
@@ -185,8 +186,8 @@ Span report_difference(Session *session, const ResultComparison *comparison, Dif
     const Span after_writer = writer_of(session, after, port, comparison->after);
     session->status = worse_status(session->status, STATUS_FOUND);
     report_at(session, after.job, SEVERITY_WARNING, after_writer, "%s is %s, and %s", element,
-              describe_value(session, after, &comparison->after),
-              describe_value(session, before, &comparison->before));
+              describe_element(session, after, &comparison->after),
+              describe_element(session, before, &comparison->before));
     report_string_member(session, "kind", "difference");
     report_string_member(session, "at", element);
     report_string_member(session, "value", comparison->after.value.text);

@@ -43,7 +43,7 @@ typedef struct {
     uint64_t largest, nan;
 } Landmarks;
 
-static Landmarks landmarks_of(const FloatFormat *format) {
+static Landmarks extremes_of(const FloatFormat *format) {
     const uint64_t ones = sign_bit(format) - 1, unit = UINT64_C(1) << format->fraction_bits;
     switch (format->specials) {
     case SPECIALS_IEEE:
@@ -67,7 +67,7 @@ static uint64_t round_magnitude(const FloatFormat *format, double magnitude) {
 }
 
 static uint64_t encode_narrow(const FloatFormat *format, double value) {
-    const Landmarks marks = landmarks_of(format);
+    const Landmarks marks = extremes_of(format);
     const uint64_t sign = signbit(value) ? sign_bit(format) : 0;
     if (isnan(value))
         return sign | marks.nan;
@@ -80,7 +80,7 @@ static uint64_t encode_narrow(const FloatFormat *format, double value) {
 }
 
 static double decode_narrow(const FloatFormat *format, uint64_t bits) {
-    const Landmarks marks = landmarks_of(format);
+    const Landmarks marks = extremes_of(format);
     const uint64_t magnitude = bits & (sign_bit(format) - 1);
     const double sign = bits & sign_bit(format) ? -1 : 1;
     if (format->specials == SPECIALS_ZERO_NAN && magnitude == 0 && sign < 0)

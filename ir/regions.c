@@ -355,13 +355,14 @@ static void complete_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out)
     VECTOR_PUSH(&rewriter->context->arena, out, stmt);
 }
 
-static const Expr *keep_expr(Rewriter *rewriter, const Expr *expr) {
+static const Expr *keep_region_expr(Rewriter *rewriter, const Expr *expr) {
     (void)rewriter;
     return expr;
 }
 
 const Function *infer_block_access(Context *context, const Function *function) {
-    Completer completer = {{.context = context, .expr = keep_expr, .stmt = complete_stmt}, 0};
+    Completer completer = {{.context = context, .expr = keep_region_expr, .stmt = complete_stmt},
+                           0};
     return rewrite_function(&completer.rewriter, function);
 }
 

@@ -10,14 +10,14 @@ void visit_exprs(Visitor *visitor, ExprList exprs) {
         visit_expr(visitor, exprs.items[i]);
 }
 
-static void bind_var(Visitor *visitor, const Var *var) {
+static void visit_bound_var(Visitor *visitor, const Var *var) {
     if (var && visitor->var)
         visitor->var(visitor, var);
 }
 
 static void bind_vars(Visitor *visitor, VarList vars) {
     for (size_t i = 0; i < vars.count; i++)
-        bind_var(visitor, vars.items[i]);
+        visit_bound_var(visitor, vars.items[i]);
 }
 
 void visit_expr_parts(Visitor *visitor, const Expr *expr) {
@@ -27,7 +27,7 @@ void visit_expr_parts(Visitor *visitor, const Expr *expr) {
         break;
     case EXPR_LET:
         visit_expr(visitor, expr->let.value);
-        bind_var(visitor, expr->let.var);
+        visit_bound_var(visitor, expr->let.var);
         visit_expr(visitor, expr->let.body);
         break;
     case EXPR_LAMBDA:
@@ -114,7 +114,7 @@ static void visit_block(Visitor *visitor, const Block *block) {
         visit_expr(visitor, block->axes[i].min);
         visit_expr(visitor, block->axes[i].extent);
         visit_expr(visitor, block->axes[i].value);
-        bind_var(visitor, block->axes[i].var);
+        visit_bound_var(visitor, block->axes[i].var);
     }
     visit_expr(visitor, block->predicate);
     visit_expr(visitor, block->annotations);
@@ -131,7 +131,7 @@ static void visit_loop(Visitor *visitor, const Loop *loop) {
     visit_expr(visitor, loop->extent);
     visit_expr(visitor, loop->step);
     visit_expr(visitor, loop->annotations);
-    bind_var(visitor, loop->var);
+    visit_bound_var(visitor, loop->var);
     visit_body(visitor, loop->body);
 }
 
@@ -147,7 +147,7 @@ void visit_stmt_parts(Visitor *visitor, const Stmt *stmt) {
         break;
     case STMT_BIND:
         visit_expr(visitor, stmt->bind.value);
-        bind_var(visitor, stmt->bind.var);
+        visit_bound_var(visitor, stmt->bind.var);
         break;
     case STMT_BUFFER:
         visit_expr(visitor, stmt->definition.annotations);
@@ -171,7 +171,7 @@ void visit_stmt_parts(Visitor *visitor, const Stmt *stmt) {
         break;
     case STMT_LAUNCH:
         visit_expr(visitor, stmt->launch.extent);
-        bind_var(visitor, stmt->launch.var);
+        visit_bound_var(visitor, stmt->launch.var);
         visit_body(visitor, stmt->launch.body);
         break;
     case STMT_SCOPE_IDS:
@@ -185,7 +185,7 @@ void visit_stmt_parts(Visitor *visitor, const Stmt *stmt) {
         break;
     case STMT_WITH:
         visit_expr(visitor, stmt->with.call);
-        bind_var(visitor, stmt->with.var);
+        visit_bound_var(visitor, stmt->with.var);
         bind_vars(visitor, stmt->with.counters);
         visit_body(visitor, stmt->with.body);
         break;
@@ -211,7 +211,7 @@ void visit_parameters(Visitor *visitor, ParameterList parameters) {
     for (size_t i = 0; i < parameters.count; i++) {
         const Parameter *parameter = &parameters.items[i];
         if (parameter->kind == PARAMETER_VAR)
-            bind_var(visitor, parameter->var);
+            visit_bound_var(visitor, parameter->var);
         else if (parameter->kind == PARAMETER_BUFFER)
             define_buffer(visitor, parameter->buffer);
         else

@@ -67,7 +67,8 @@ static const Expr *applied(IndexBuilder *builder, const IndexMap *map, const Exp
                         applied(builder, map, expr->binary.right, indices));
 }
 
-const Expr *index_map_apply(IndexBuilder *builder, const IndexMap *map, size_t axis, ExprList indices) {
+const Expr *index_map_apply(IndexBuilder *builder, const IndexMap *map, size_t axis,
+                            ExprList indices) {
     return applied(builder, map, map->results.items[axis], indices);
 }
 
@@ -195,7 +196,7 @@ static bool is_invertible(const MapImage *image) {
     return true;
 }
 
-static int64_t evaluate(const MapImage *image, const Expr *expr, const int64_t *indices) {
+static int64_t evaluate_index(const MapImage *image, const Expr *expr, const int64_t *indices) {
     if (expr->kind == EXPR_INT)
         return expr->integer;
     if (expr->kind == EXPR_VAR) {
@@ -205,8 +206,8 @@ static int64_t evaluate(const MapImage *image, const Expr *expr, const int64_t *
         return indices[axis];
     }
     int64_t value = 0;
-    scalar_integer(expr->kind, INT64_DTYPE, evaluate(image, expr->binary.left, indices),
-                   evaluate(image, expr->binary.right, indices), &value);
+    scalar_integer(expr->kind, INT64_DTYPE, evaluate_index(image, expr->binary.left, indices),
+                   evaluate_index(image, expr->binary.right, indices), &value);
     return value;
 }
 
@@ -220,7 +221,7 @@ static const char *search_box(const MapImage *image, Placement box) {
         placement_indices(&box, number, indices);
         int64_t *place = ARENA_ARRAY(arena, int64_t, rank + 1); // and then the element's number
         for (size_t axis = 0; axis < rank; axis++)
-            place[axis] = evaluate(image, image->results.items[axis], indices);
+            place[axis] = evaluate_index(image, image->results.items[axis], indices);
         place[rank] = number;
 
         const Text key = {(const char *)place, rank * sizeof *place};

@@ -20,7 +20,8 @@ typedef struct {
     bool is_used;
 } Transformer;
 
-static void refuse(const Transformer *transformer, const char *subject, const char *problem) {
+static void refuse_transform(const Transformer *transformer, const char *subject,
+                             const char *problem) {
     Context *context = transformer->rewriter.context;
     report_error(context, context->span, "cannot transform the layout of '%.*s': %s %s",
                  TEXT_ARGS(transformer->transform->buffer), subject, problem);
@@ -84,17 +85,18 @@ static const Buffer *transform_buffer(Rewriter *rewriter, const Buffer *buffer) 
         return rewritten;
     transformer->is_used = true;
     if (buffer->origin != BUFFER_PARAMETER && buffer->origin != BUFFER_ALLOCATED) {
-        refuse(transformer, "it", "is a view of other storage, not a parameter or an allocation");
+        refuse_transform(transformer, "it",
+                         "is a view of other storage, not a parameter or an allocation");
         return rewritten;
     }
     if (has_own_layout(buffer) || buffer->strides.count > 0 || buffer->broadcasts) {
-        refuse(transformer, "it", "has strides, a layout or a buffer_type already");
+        refuse_transform(transformer, "it", "has strides, a layout or a buffer_type already");
         return rewritten;
     }
     Buffer fields = *rewritten;
     const char *problem = map_shape(transformer, &fields);
     if (problem) {
-        refuse(transformer, "the map", problem);
+        refuse_transform(transformer, "the map", problem);
         return rewritten;
     }
     const Buffer *moved = buffer_new(context, &fields);
@@ -121,7 +123,8 @@ static ExprList mapped_indices(Transformer *transformer, const Buffer *moved, Ex
         if (is_last && index->dtype.lanes != lanes)
             index = expr_broadcast(context, index, lanes);
         if (!is_last && index->dtype.lanes != 1) {
-            refuse(transformer, "the map", "moves the lanes of this access off the last axis");
+            refuse_transform(transformer, "the map",
+                             "moves the lanes of this access off the last axis");
             index = fold_integer(context, 0);
         }
         items[axis] = index;
@@ -134,7 +137,8 @@ static const Expr *transform_load(Transformer *transformer, const Expr *load) {
     const ExprList indices = rewrite_exprs(rewriter, load->access.indices);
     for (size_t axis = 0; axis < indices.count; axis++)
         if (indices.items[axis]->has_effect)
-            refuse(transformer, "this index", "calls a function, which the map might repeat");
+            refuse_transform(transformer, "this index",
+                             "calls a function, which the map might repeat");
     const int lanes = indices.count > 0 ? indices.items[indices.count - 1]->dtype.lanes : 1;
     const Buffer *moved = rewrite_buffer(rewriter, load->access.buffer);
     return expr_load(rewriter->context, moved, mapped_indices(transformer, moved, indices, lanes),
@@ -170,7 +174,8 @@ static const Expr *transform_expr(Rewriter *rewriter, const Expr *expr) {
         return rewrite_expr_parts(rewriter, expr);
     if (expr->kind == EXPR_LOAD)
         return transform_load(transformer, expr);
-    refuse(transformer, "its address", "is used here, by code that expects the old layout");
+    refuse_transform(transformer, "its address",
+                     "is used here, by code that expects the old layout");
     return expr;
 }
 

@@ -79,7 +79,7 @@ static void write_node(Json *json, Node node) {
     }
 }
 
-static void write_definition(Context *context, Writer *out, Node node, Text module) {
+static void write_json_definition(Context *context, Writer *out, Node node, Text module) {
     Json json = {.arena = &context->arena, .out = out};
     if (out->length > 0 && out->bytes[out->length - 1] == '}')
         write_char(out, ',');
@@ -109,9 +109,9 @@ void print_json_end(Writer *out) {
 }
 
 void print_json_function(Context *context, Writer *out, const Function *function, Text module) {
-    write_definition(context, out, node_of(NODE_FUNCTION, function), module);
+    write_json_definition(context, out, node_of(NODE_FUNCTION, function), module);
 }
 
 void print_json_attribute(Context *context, Writer *out, const Expr *call, Text module) {
-    write_definition(context, out, node_of(NODE_EXPR, call), module);
+    write_json_definition(context, out, node_of(NODE_EXPR, call), module);
 }

@@ -12,7 +12,7 @@ static void note_fault(Context *context, const Trial *trial, const Fault *fault)
         report_note(context, (Span){0}, "this rests on made-up input: %s", basis);
 }
 
-static void report_difference(Context *context, const Differential *differential) {
+static void report_changed_value(Context *context, const Differential *differential) {
     const ResultComparison *comparison = &differential->comparison;
     const Trial *source = differential->before;
     const Trial *writer = comparison->after.is_written ? differential->after : source;
@@ -44,7 +44,7 @@ static VerifyOutcome judge(Context *context, const Differential *differential, T
         return VERIFY_FAILED;
     }
     if (differential->comparison.differing > 0) {
-        report_difference(context, differential);
+        report_changed_value(context, differential);
         return VERIFY_FAILED;
     }
     if (differential->total.compared > 0)

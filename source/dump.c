@@ -230,7 +230,7 @@ static void add_stage(LogSplitter *splitter, Gap gap) {
                             .pass = bare_pass(arena, maker.label),
                             .path = splitter->path,
                             .text = {splitter->document->source.bytes + gap.start, 0},
-                            .lines_before = locate(&splitter->locator, gap.start).line - 1});
+                            .lines_before = locator_find(&splitter->locator, gap.start).line - 1});
 }
 
 // A module is a stage. Bare kernels share one, until a banner, a header or a name comes again.
@@ -277,7 +277,7 @@ static void read_log(Dump *dump, const char *path) {
         Locator locator = {.source = document->source, .origin = &document->origin};
         report_warning(&dump->context, (Span){0},
                        "the kernel at line %zu is not read, so it is no stage",
-                       locate(&locator, document->unread.items[0].span.start).line);
+                       locator_find(&locator, document->unread.items[0].span.start).line);
     }
 }
 

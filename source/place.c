@@ -46,7 +46,7 @@ static Place as_given(const Locator *locator, Place place) {
     return place;
 }
 
-Place locate(Locator *locator, uint32_t offset) {
+Place locator_find(Locator *locator, uint32_t offset) {
     const Text source = locator->source;
     const uint32_t first = mark_length(source);
     if (offset > source.length)

@@ -20,6 +20,6 @@ typedef struct {
     size_t cell; // of a notebook, within which the line is counted; otherwise 0
 } Place;
 
-Place locate(Locator *locator, uint32_t offset);
+Place locator_find(Locator *locator, uint32_t offset);
 
 #endif

@@ -20,7 +20,7 @@ typedef struct {
     bool failed;
 } Charter;
 
-static void refuse(Charter *charter, const char *reason) {
+static void refuse_chart(Charter *charter, const char *reason) {
     if (!charter->failed)
         report_error(charter->context, charter->chart->buffer->span, "cannot show %.*s: %s",
                      TEXT_ARGS(charter->chart->title), reason);
@@ -31,7 +31,7 @@ static int64_t number_of(Charter *charter, const Expr *expr, const char *reason)
     const Expr *simple = expr->kind == EXPR_INT ? expr : simplify_alone(charter->context, expr);
     if (simple->kind == EXPR_INT)
         return simple->integer;
-    refuse(charter, reason);
+    refuse_chart(charter, reason);
     return 1;
 }
 
@@ -80,11 +80,11 @@ static void measure_layout(Charter *charter, const Layout *layout) {
         size = checked_mul(size, placement->digits[i].extent);
     const int64_t count = placement_count(placement);
     if (size < count && !(layout->swizzled && placement->digit_count == 1))
-        refuse(charter,
-               arena_format(arena,
-                            "its layout places %" PRId64 " elements, and its shape has %" PRId64,
-                            size, count)
-                   .bytes);
+        refuse_chart(charter, arena_format(arena,
+                                           "its layout places %" PRId64
+                                           " elements, and its shape has %" PRId64,
+                                           size, count)
+                                  .bytes);
 }
 
 static void measure_strides(Charter *charter, ExprList strides) {
@@ -128,9 +128,9 @@ static void measure(Charter *charter) {
 
     const bool has_own_layout = buffer->layout && !buffer->default_layout;
     if (buffer->region)
-        refuse(charter, "it is a region of another buffer, which places its elements");
+        refuse_chart(charter, "it is a region of another buffer, which places its elements");
     else if (has_own_layout && buffer->strides.count > 0)
-        refuse(charter, "it has both strides and a layout");
+        refuse_chart(charter, "it has both strides and a layout");
     else if (has_own_layout)
         measure_layout(charter, buffer->layout);
     else
@@ -234,12 +234,12 @@ const Chart *chart_new(Context *context, const Buffer *buffer, Text title) {
     measure(&charter);
     const int64_t count = placement_count(&chart->placement);
     if (count == 0)
-        refuse(&charter, "it has no elements");
+        refuse_chart(&charter, "it has no elements");
     if (charter.failed)
         return NULL;
     const Placement all = with_copies(&context->arena, chart);
     if (!fits_int64(chart, all.shape[0])) {
-        refuse(&charter, "its addresses do not fit in int64");
+        refuse_chart(&charter, "its addresses do not fit in int64");
         return NULL;
     }
     chart->span = find_span(&all);

@@ -81,7 +81,7 @@ static Text axis_span_fact(Arena *arena, const Chart *chart, const ChartAxis *ax
     return arena_format(arena, "span along %.*s: %" PRId64, TEXT_ARGS(axis->name), span);
 }
 
-static const char *element_text(Arena *arena, const Chart *chart, int64_t element) {
+static const char *chart_element_text(Arena *arena, const Chart *chart, int64_t element) {
     int64_t indices[LIMIT_RANK];
     placement_indices(&chart->placement, element, indices);
     return indices_text(arena, indices, chart->placement.rank);
@@ -92,8 +92,8 @@ static Text collision_fact(Arena *arena, const Chart *chart) {
     if (pair.verdict != COLLISION_FOUND)
         return pair.verdict == COLLISION_NONE ? TEXT("one-to-one: yes")
                                               : TEXT("one-to-one: not decided");
-    const char *first = element_text(arena, chart, pair.first);
-    const char *second = element_text(arena, chart, pair.second);
+    const char *first = chart_element_text(arena, chart, pair.first);
+    const char *second = chart_element_text(arena, chart, pair.second);
     const Text place = place_text(arena, chart, pair.first);
     if (!text_equal(place, place_text(arena, chart, pair.second)))
         return arena_format(arena, "one-to-one: no, copies of %s and %s meet", first, second);

@@ -104,7 +104,7 @@ static void mark_sizes(SymbolicWalk *walk, const Expr *extent) {
     const ExprList operands = expr_operands(extent);
     for (size_t i = 0; i < operands.count; i++)
         mark_sizes(walk, operands.items[i]);
-    SymbolicVar *symbol = extent->kind == EXPR_VAR ? symbol_of(&walk->claims, extent) : NULL;
+    SymbolicVar *symbol = extent->kind == EXPR_VAR ? claim_symbol_of(&walk->claims, extent) : NULL;
     if (!symbol || !dtype_is_integer(extent->dtype))
         return;
     const Basis basis = symbol->basis;

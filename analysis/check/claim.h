@@ -116,7 +116,7 @@ typedef struct {
     VECTOR(Claim) claims; // those that were not proved at once, in the order of the text
 } Claims;
 
-static inline SymbolicVar *symbol_of(const Claims *claims, const Expr *var) {
+static inline SymbolicVar *claim_symbol_of(const Claims *claims, const Expr *var) {
     return pointer_map_get(&claims->symbols, var->var);
 }
 

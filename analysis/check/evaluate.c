@@ -168,7 +168,7 @@ void evaluator_leave(Evaluator *evaluator, SymbolicVar *counter) {
         evaluator_unset(evaluator, counter->carried.items[i]);
 }
 
-static bool read_integer(Evaluator *evaluator, const Expr *expr, int64_t *value) {
+static bool integer_of(Evaluator *evaluator, const Expr *expr, int64_t *value) {
     const Number number = expr ? evaluate_number(evaluator, expr) : exact_integer(*value);
     *value = number.integer;
     return number.certainty == NUMBER_EXACT;
@@ -178,14 +178,14 @@ static bool read_integer(Evaluator *evaluator, const Expr *expr, int64_t *value)
 static Number final_value(Evaluator *evaluator, const SymbolicVar *symbol) {
     SymbolicVar *counter = symbol->counter;
     int64_t min = 0, extent = INT32_MAX, step = 1, has_ended = 0;
-    bool is_exact = read_integer(evaluator, counter->min, &min) &&
-                    read_integer(evaluator, counter->extent, &extent) &&
-                    read_integer(evaluator, counter->step, &step) && step > 0 &&
+    bool is_exact = integer_of(evaluator, counter->min, &min) &&
+                    integer_of(evaluator, counter->extent, &extent) &&
+                    integer_of(evaluator, counter->step, &step) && step > 0 &&
                     checked_add(min, extent) != TOO_LARGE;
     evaluator_carry(evaluator, counter, true);
     for (int64_t i = 0; is_exact && i < extent && !has_ended; i = checked_add(i, step)) {
         evaluator_set(evaluator, counter, exact_integer(min + i));
-        is_exact = read_integer(evaluator, counter->exit, &has_ended) &&
+        is_exact = integer_of(evaluator, counter->exit, &has_ended) &&
                    evaluator->steps < evaluator->deadline;
         evaluator_carry(evaluator, counter, false);
     }
@@ -219,7 +219,7 @@ Number evaluate_number(Evaluator *evaluator, const Expr *expr) {
     case EXPR_FLOAT:
         return exact_real(expr->dtype, expr->real);
     case EXPR_VAR:
-        return symbol_value(evaluator, symbol_of(evaluator->claims, expr));
+        return symbol_value(evaluator, claim_symbol_of(evaluator->claims, expr));
     case BINARY_KINDS:
         return binary(evaluator, expr);
     case EXPR_NOT:

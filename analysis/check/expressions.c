@@ -87,7 +87,7 @@ static Basis joined(Basis a, Basis b) {
 
 Basis basis_of(const SymbolicWalk *walk, const Expr *symbolic) {
     if (symbolic->kind == EXPR_VAR)
-        return symbol_of(&walk->claims, symbolic)->basis;
+        return claim_symbol_of(&walk->claims, symbolic)->basis;
     Basis basis = {0};
     const ExprList operands = expr_operands(symbolic);
     for (size_t i = 0; i < operands.count; i++)
@@ -137,7 +137,7 @@ void symbolic_bind(SymbolicWalk *walk, const Var *var, const Expr *value) {
         value = expr_cast(walk->context, dtype, value);
     const bool is_plain =
         value->kind == EXPR_INT ||
-        (value->kind == EXPR_VAR && symbol_of(&walk->claims, value)->kind == SYMBOL_COUNTER);
+        (value->kind == EXPR_VAR && claim_symbol_of(&walk->claims, value)->kind == SYMBOL_COUNTER);
     pointer_map_put(arena, &walk->values, var,
                     is_plain ? value : symbol_named(walk, var->name, value));
 }
@@ -208,7 +208,7 @@ static bool is_hint(const Expr *call) {
 }
 
 // A pure function of numbers stays a call. What any other gives is not followed.
-static const Expr *call_value(SymbolicWalk *walk, const Expr *call) {
+static const Expr *symbolic_call_value(SymbolicWalk *walk, const Expr *call) {
     const Op *op = call->call.op;
     const ExprList arguments = call->call.arguments;
     if (op->role == OP_VSCALE)
@@ -267,7 +267,7 @@ static const Expr *value_in_lane(SymbolicWalk *walk, const Expr *expr) {
     case EXPR_LOAD:
         return symbolic_load(walk, expr);
     case EXPR_CALL:
-        return call_value(walk, expr);
+        return symbolic_call_value(walk, expr);
     case EXPR_INVALID:
     case EXPR_SHUFFLE:
     case EXPR_DATA:

@@ -28,8 +28,12 @@ static bool read_constant(const Expr *expr, int64_t *value) {
 static bool read_placement(Arena *arena, const Buffer *buffer, Placement *placement) {
     const Layout *layout = buffer_has_own_layout(buffer) ? buffer->layout : NULL;
     const size_t rank = buffer->shape.count, count = layout ? layout->shard.count : rank;
-    *placement = (Placement){ARENA_ARRAY(arena, int64_t, rank), rank, ARENA_ARRAY(arena, Digit, count), count,
-                             .by_axis = !layout, .swizzle = layout && layout->swizzled ? &layout->swizzle : NULL};
+    *placement = (Placement){ARENA_ARRAY(arena, int64_t, rank),
+                             rank,
+                             ARENA_ARRAY(arena, Digit, count),
+                             count,
+                             .by_axis = !layout,
+                             .swizzle = layout && layout->swizzled ? &layout->swizzle : NULL};
     bool is_constant = true;
     for (size_t axis = 0; axis < rank; axis++)
         if (!read_constant(buffer->shape.items[axis], &placement->shape[axis])) {
@@ -38,8 +42,10 @@ static bool read_placement(Arena *arena, const Buffer *buffer, Placement *placem
         }
     for (size_t i = 0; i < count; i++) {
         Digit *digit = &placement->digits[i];
-        *digit = (Digit){layout ? 0 : placement->shape[i], 0, layout ? layout->shard.items[i].axis : MEMORY_AXIS};
-        is_constant &= read_constant(layout ? layout->shard.items[i].stride : buffer->strides.items[i], &digit->stride);
+        *digit = (Digit){layout ? 0 : placement->shape[i], 0,
+                         layout ? layout->shard.items[i].axis : MEMORY_AXIS};
+        is_constant &= read_constant(
+            layout ? layout->shard.items[i].stride : buffer->strides.items[i], &digit->stride);
         is_constant &= !layout || read_constant(layout->shard.items[i].extent, &digit->extent);
     }
     read_constant(buffer->elem_offset, &placement->elem_offset);
@@ -47,7 +53,7 @@ static bool read_placement(Arena *arena, const Buffer *buffer, Placement *placem
 }
 
 // The place of an element on every axis, as bytes that can be compared.
-static Text place_of(Arena *arena, const Placement *placement, int64_t number) {
+static Text element_place(Arena *arena, const Placement *placement, int64_t number) {
     int64_t *places = ARENA_ARRAY(arena, int64_t, placement->digit_count);
     for (size_t i = 0; i < placement->digit_count; i++)
         places[i] = placement_along(placement, placement->digits[i].axis, number);
@@ -65,9 +71,11 @@ static void report_overlap(WitnessSearch *search, Overlap *overlap, int64_t earl
     const Text message = arena_format(
         arena, "%.*s%s and %.*s%s are both written, and the %s both at address %" PRId64 "%s",
         TEXT_ARGS(name), indices_text(arena, first, placement->rank), TEXT_ARGS(name),
-        indices_text(arena, second, placement->rank), placement->by_axis ? "strides put" : "layout puts",
-        placement_address(placement, second), witness_text(search, (Text){0}));
-    VECTOR_PUSH(arena, overlap->findings, (Finding){search->claim->site->expr->span, NULL, message.bytes});
+        indices_text(arena, second, placement->rank),
+        placement->by_axis ? "strides put" : "layout puts", placement_address(placement, second),
+        witness_text(search, (Text){0}));
+    VECTOR_PUSH(arena, overlap->findings,
+                (Finding){search->claim->site->expr->span, NULL, message.bytes});
     search->claim->site->is_faulty = overlap->is_reported = true;
 }
 
@@ -76,7 +84,7 @@ static bool note_write(WitnessSearch *search, void *state) {
     Arena *arena = &search->context->arena;
     const int64_t number = search->value;
     if (number >= 0 && number < placement_count(&overlap->placement)) {
-        const Text place = place_of(arena, &overlap->placement, number);
+        const Text place = element_place(arena, &overlap->placement, number);
         const int64_t *earlier = text_map_get(&overlap->places, place);
         if (!earlier)
             text_map_put(arena, &overlap->places, place, arena_copy(arena, &number, sizeof number));
@@ -88,7 +96,8 @@ static bool note_write(WitnessSearch *search, void *state) {
 
 static void search_store(WitnessSearch *search, Overlap *overlap, Claim claim) {
     overlap->writes_left = WRITES_IN_ORDER;
-    if (search_claim(search, &claim, note_write, overlap) == OUTCOME_PROVED || overlap->pair.verdict != COLLISION_FOUND)
+    if (search_claim(search, &claim, note_write, overlap) == OUTCOME_PROVED ||
+        overlap->pair.verdict != COLLISION_FOUND)
         return;
     const int64_t elements[] = {overlap->pair.first, overlap->pair.second};
     for (size_t i = 0; i < COUNT_OF(elements) && !overlap->is_reported; i++) {

@@ -389,7 +389,7 @@ ClaimOutcome search_claim(WitnessSearch *search, const Claim *claim, WitnessHand
 
 // A witness, in words.
 
-static Text element_text(WitnessSearch *search, const SymbolicVar *input) {
+static Text witness_element_text(WitnessSearch *search, const SymbolicVar *input) {
     Arena *arena = &search->context->arena;
     const char *text = "";
     for (size_t i = 0; i < input->indices.count; i++) {
@@ -409,8 +409,8 @@ const char *witness_text(WitnessSearch *search, Text said) {
         if (!symbol || !symbol->is_shown ||
             (symbol->kind == SYMBOL_COUNTER && !symbol->work.has_choice))
             continue;
-        const Text name =
-            symbol->kind == SYMBOL_INPUT ? element_text(search, symbol) : symbol->expr->var->name;
+        const Text name = symbol->kind == SYMBOL_INPUT ? witness_element_text(search, symbol)
+                                                       : symbol->expr->var->name;
         const Number number = evaluate_number(&search->evaluator, symbol->expr);
         if (number.certainty == NUMBER_EXACT && !text_equal(name, said))
             text = arena_format(arena, "%s%s%.*s = %" PRId64, text, *text ? ", " : "",

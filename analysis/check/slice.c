@@ -21,7 +21,7 @@ static void begin_finding(Slice *slice) {
 // A running maximum or sum tells of the data, where a count tells how far its loop has come.
 static bool carries_data(const Slice *slice, const SymbolicVar *carried) {
     const Expr *next = carried->next;
-    return next && next->kind == EXPR_VAR && symbol_of(slice->claims, next)->basis.on_data;
+    return next && next->kind == EXPR_VAR && claim_symbol_of(slice->claims, next)->basis.on_data;
 }
 
 // Adds to `found` the symbols that the expression is made of, names aside.
@@ -31,7 +31,7 @@ static void find_symbols(Slice *slice, const Expr *expr, SliceReach reach) {
     const ExprList operands = expr_operands(expr);
     for (size_t i = 0; i < operands.count; i++)
         find_symbols(slice, operands.items[i], reach);
-    SymbolicVar *symbol = expr->kind == EXPR_VAR ? symbol_of(slice->claims, expr) : NULL;
+    SymbolicVar *symbol = expr->kind == EXPR_VAR ? claim_symbol_of(slice->claims, expr) : NULL;
     if (!symbol || symbol->work.seen == slice->seen_mark)
         return;
     symbol->work.seen = slice->seen_mark;
@@ -184,7 +184,7 @@ static bool list_symbols(Slice *slice, const Expr *expr) {
         is_all_core &= list_symbols(slice, operands.items[i]);
     if (!expr || expr->kind != EXPR_VAR)
         return is_all_core;
-    SymbolicVar *symbol = symbol_of(slice->claims, expr);
+    SymbolicVar *symbol = claim_symbol_of(slice->claims, expr);
     if (symbol->work.listed != slice->mark) {
         symbol->work.listed = slice->mark;
         if (symbol->kind == SYMBOL_VALUE && list_symbols(slice, symbol->value))

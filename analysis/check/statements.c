@@ -168,7 +168,7 @@ static Assignments carry_scalars(SymbolicWalk *walk, SymbolicVar *counter, const
 static void finish_scalar(SymbolicWalk *walk, Assignment start, const Expr *condition,
                           bool may_return) {
     SymbolicMemory *memory = start.memory;
-    SymbolicVar *carried = symbol_of(&walk->claims, start.value);
+    SymbolicVar *carried = claim_symbol_of(&walk->claims, start.value);
     const DType dtype = memory->owner->dtype;
     const Expr *last = memory->scalar ? memory->scalar : opaque_value(walk, dtype);
     carried->next =
@@ -307,7 +307,7 @@ static void enter_scope_ids(SymbolicWalk *walk, const Stmt *stmt) {
             rest = expr_binary(context, EXPR_FLOOR_DIV, rest, count);
         }
         value = symbol_named(walk, vars.items[i]->name, expr_cast(context, dtype, value));
-        symbol_of(&walk->claims, value)->is_shown = true;
+        claim_symbol_of(&walk->claims, value)->is_shown = true;
         pointer_map_put(&context->arena, &walk->values, vars.items[i], value);
         if (extent)
             assume_below(walk, value, extent);

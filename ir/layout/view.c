@@ -250,7 +250,7 @@ typedef struct {
     LayoutIterList digits;
 } Cut;
 
-static Buffer *refuse(Context *context, const Cut *cut, const char *problem) {
+static Buffer *refuse_view(Context *context, const Cut *cut, const char *problem) {
     report_error(context, context->span, "cannot cut axis %zu of '%.*s': %s", cut->axis,
                  TEXT_ARGS(cut->parent->name), problem);
     return NULL;
@@ -311,7 +311,7 @@ static Buffer *finish_cut(Context *context, const Cut *cut, LayoutIterList digit
         const Expr *columns =
             exact_quotient(context, bits, fold_integer(context, TENSOR_COLUMN_BITS));
         if (!columns)
-            return refuse(context, cut, "the part starts inside a 32-bit column");
+            return refuse_view(context, cut, "the part starts inside a 32-bit column");
         fields.allocated_addr =
             EXPR_LIST_OF(context, fold_add(context, fields.allocated_addr.items[0], columns));
     } else if (passes_swizzle(context, cut->layout, distance)) {
@@ -331,7 +331,7 @@ Buffer *view_select(Context *context, const Buffer *parent, size_t axis, const E
     Cut cut = {.parent = parent, .axis = axis};
     const char *problem = begin_cut(context, &cut, index, fold_integer(context, 1));
     if (problem)
-        return refuse(context, &cut, problem);
+        return refuse_view(context, &cut, problem);
     const Expr *distance = fold_integer(context, 0);
     for (size_t i = 0; i < cut.digits.count; i++) {
         const Expr *inner = inner_size(context, cut.digits, i + 1);
@@ -348,14 +348,14 @@ Buffer *view_narrow(Context *context, const Buffer *parent, size_t axis, const E
     Cut cut = {.parent = parent, .axis = axis};
     const char *problem = begin_cut(context, &cut, start, extent);
     if (problem)
-        return refuse(context, &cut, problem);
+        return refuse_view(context, &cut, problem);
     LayoutIterVector digits = {0};
     layout_append_iters(context, &digits, cut.digits);
     const Expr *inner = inner_size(context, cut.digits, 1);
     const Expr *first = digits.count == 1 ? start : exact_quotient(context, start, inner);
     digits.items[0].extent = digits.count == 1 ? extent : exact_quotient(context, extent, inner);
     if (!first || !digits.items[0].extent)
-        return refuse(context, &cut, "the part must be whole tiles of the layout");
+        return refuse_view(context, &cut, "the part must be whole tiles of the layout");
     const Expr *distance = fold_mul(context, first, digits.items[0].stride);
     return finish_cut(context, &cut, LIST_OF(LayoutIterList, digits), extent, distance);
 }

@@ -50,10 +50,11 @@ static bool can_enter(const MovableBuffer *allocation, const Nesting *body) {
 }
 
 // Goes down from the home towards `scope`, and returns false once a loop is in the way.
-static bool descend(const MovableBuffer *allocation, const Nesting *scope, const Nesting **place) {
+static bool descend_into(const MovableBuffer *allocation, const Nesting *scope,
+                         const Nesting **place) {
     if (scope->depth <= allocation->home->depth)
         return true;
-    if (!descend(allocation, scope->outer, place))
+    if (!descend_into(allocation, scope->outer, place))
         return false;
     if (!is_loop(scope->owner))
         return true;
@@ -154,7 +155,7 @@ static void place_allocation(Compactor *compactor, const MovableBuffer *allocati
     const Nesting *place = allocation->home;
     const bool stays = allocation->definition && !allocation->common->kernel;
     if (!stays)
-        descend(allocation, allocation->common, &place);
+        descend_into(allocation, allocation->common, &place);
     NewPlace *placement = ARENA_NEW(&context->arena, NewPlace);
     *placement = (NewPlace){allocation, .buffer = buffer};
     if (!allocation->is_pinned && !stays)
@@ -300,7 +301,7 @@ static const Var *number_threads(Compactor *compactor, const Stmt *stmt, const E
 }
 
 // A kernel cannot reach the host's scalars, so it is given their values.
-static void bind_arguments(Compactor *compactor, const Stmt *kernel, StmtVector *out) {
+static void bind_block_arguments(Compactor *compactor, const Stmt *kernel, StmtVector *out) {
     Context *context = compactor->rewriter.context;
     for (size_t i = 0; i < compactor->found.allocations.count; i++) {
         const MovableBuffer *allocation = compactor->found.allocations.items[i];
@@ -330,7 +331,7 @@ static void compact_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out) 
     }
     const bool starts_kernel = !compactor->is_in_kernel && stmt_binds_thread(stmt);
     if (starts_kernel)
-        bind_arguments(compactor, stmt, out);
+        bind_block_arguments(compactor, stmt, out);
     compactor->is_in_kernel |= starts_kernel;
     const Expr *outer = NULL;
     const Var *thread = number_threads(compactor, stmt, &outer);

@@ -18,7 +18,7 @@ static bool is_tilelang_root(const Stmt *stmt) {
     return stmt->kind == STMT_BLOCK && text_is(stmt->block->name, "tilelang_root");
 }
 
-static void refuse(Legalizer *legalizer, const char *what, const char *pass) {
+static void refuse_tiles(Legalizer *legalizer, const char *what, const char *pass) {
     Context *context = legalizer->rewriter.context;
     if (!legalizer->has_refused)
         report_error(context, context->span, "cannot lower this stage of tilelang: %s before %s",
@@ -27,8 +27,8 @@ static void refuse(Legalizer *legalizer, const char *what, const char *pass) {
 }
 
 static void refuse_unguarded(Legalizer *legalizer) {
-    refuse(legalizer, "this vector or address may be out of bounds, and has no guard",
-           "LegalizeSafeMemoryAccess");
+    refuse_tiles(legalizer, "this vector or address may be out of bounds, and has no guard",
+                 "LegalizeSafeMemoryAccess");
 }
 
 // The condition that the load is in bounds, or NULL if that is known.
@@ -37,8 +37,8 @@ static const Expr *bounds_guard(Legalizer *legalizer, const Expr *load) {
     Facts *facts = legalizer->rewriter.facts;
     const Buffer *buffer = load->access.buffer;
     if (text_is(buffer->scope, "local.fragment"))
-        refuse(legalizer, "a \"local.fragment\" buffer is not divided among the threads",
-               "LowerTileOp");
+        refuse_tiles(legalizer, "a \"local.fragment\" buffer is not divided among the threads",
+                     "LowerTileOp");
     const Expr *guard = NULL;
     for (size_t i = 0; i < load->access.indices.count && buffer->origin == BUFFER_PARAMETER; i++) {
         const Expr *index = load->access.indices.items[i], *extent = buffer->shape.items[i];
@@ -69,7 +69,7 @@ static const Expr *legalize_expr(Rewriter *rewriter, const Expr *expr) {
         (expr->kind == EXPR_CALL && has_predicate(expr)))
         return expr;
     if (expr_calls(expr, OP_REGION))
-        refuse(legalizer, "a T.region is not divided among the threads", "LowerTileOp");
+        refuse_tiles(legalizer, "a T.region is not divided among the threads", "LowerTileOp");
     const Expr *element = expr->kind == EXPR_CALL ? address_base(expr) : NULL;
     if (element) {
         if (element->kind == EXPR_LOAD && bounds_guard(legalizer, element))
@@ -102,7 +102,8 @@ static void legalize_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out)
     const bool was_inside = legalizer->is_inside;
     legalizer->is_inside |= is_tilelang_root(stmt);
     if (was_inside && stmt_is_parallel(stmt))
-        refuse(legalizer, "a T.parallel loop is not divided among the threads", "LowerTileOp");
+        refuse_tiles(legalizer, "a T.parallel loop is not divided among the threads",
+                     "LowerTileOp");
     stmt = was_inside && stmt->kind == STMT_STORE ? legalize_store(legalizer, stmt)
                                                   : rewrite_stmt_parts(rewriter, stmt);
     VECTOR_PUSH(&rewriter->context->arena, out, stmt);

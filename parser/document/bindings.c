@@ -36,7 +36,7 @@ static uint32_t earliest_run(const Indexer *indexer) {
     return loop < indexer->line.start ? loop : indexer->line.start;
 }
 
-static void note_uses(Indexer *indexer, PythonScope *scope, Span code, Sink sink) {
+static void note_span_uses(Indexer *indexer, PythonScope *scope, Span code, Sink sink) {
     note_mentions(indexer->arena, indexer->document, scope, code, sink, earliest_run(indexer));
 }
 
@@ -176,8 +176,8 @@ static void bind_assignment(Indexer *indexer, Span statement, Standing place) {
     }
     // Two names for one new object are aliases of each other.
     if (count > 1)
-        note_uses(indexer, place.scope, targets, (Sink){SINK_NAMES, .names = targets});
-    note_uses(indexer, place.scope, value, (Sink){SINK_NAMES, .names = targets});
+        note_span_uses(indexer, place.scope, targets, (Sink){SINK_NAMES, .names = targets});
+    note_span_uses(indexer, place.scope, value, (Sink){SINK_NAMES, .names = targets});
 }
 
 static void bind_augmented(Indexer *indexer, Span statement, Span target, PythonScope *scope) {
@@ -185,7 +185,8 @@ static void bind_augmented(Indexer *indexer, Span statement, Span target, Python
     note_change(indexer->arena, scope, words_take_name(&words, indexer->arena), target,
                 earliest_run(indexer));
     bind_targets(indexer, target, scope, (OuterName){OUTER_VALUE, .span = statement});
-    note_uses(indexer, scope, (Span){target.end, statement.end}, (Sink){.kind = SINK_ANYWHERE});
+    note_span_uses(indexer, scope, (Span){target.end, statement.end},
+                   (Sink){.kind = SINK_ANYWHERE});
 }
 
 static void bind_simple_statement(Indexer *indexer, Span span, Standing place) {
@@ -205,9 +206,9 @@ static void bind_simple_statement(Indexer *indexer, Span span, Standing place) {
     else if (holds(words, TOKEN_ASSIGN, &before))
         bind_assignment(indexer, span, place);
     else if (words_at(&words, TOKEN_RETURN) || words_at(&words, TOKEN_FOREIGN))
-        note_uses(indexer, place.scope, span, (Sink){.kind = SINK_ANYWHERE});
+        note_span_uses(indexer, place.scope, span, (Sink){.kind = SINK_ANYWHERE});
     else
-        note_uses(indexer, place.scope, span, (Sink){.kind = SINK_NOWHERE});
+        note_span_uses(indexer, place.scope, span, (Sink){.kind = SINK_NOWHERE});
 }
 
 void bind_statements(Indexer *indexer, Words words, Standing place) {
@@ -297,7 +298,7 @@ static void open_compound(Indexer *indexer, Words words, PythonScope *scope) {
                                                     ? NULL
                                                     : new_clause(indexer, keyword, scope)});
     bind_within_expressions(indexer, header, scope);
-    note_uses(indexer, scope, span, (Sink){.kind = SINK_NOWHERE});
+    note_span_uses(indexer, scope, span, (Sink){.kind = SINK_NOWHERE});
     if (words_accept(&header, TOKEN_FOR))
         bind_targets(indexer, words_skip_to(&header, TOKEN_IN), scope,
                      (OuterName){.kind = OUTER_PARAMETER});
@@ -333,7 +334,8 @@ static void bind_parameter(Indexer *indexer, Span span, PythonScope *scope, bool
     words_skip_to(&words, TOKEN_ASSIGN);
     if (words_accept(&words, TOKEN_ASSIGN)) {
         meaning.default_value = words_skip_to(&words, TOKEN_END);
-        note_uses(indexer, scope->parent, meaning.default_value, (Sink){.kind = SINK_ANYWHERE});
+        note_span_uses(indexer, scope->parent, meaning.default_value,
+                       (Sink){.kind = SINK_ANYWHERE});
     }
     python_scope_bind(indexer->arena, scope, name, meaning);
 }

@@ -55,7 +55,7 @@ typedef struct {
 } Stray;
 
 // The `def` is on the next line, or on the one after it in text that is double-spaced.
-static bool find_header(Text below, Stray *stray) {
+static bool find_stray_header(Text below, Stray *stray) {
     for (int i = 0; i < 2; i++) {
         const Text line = take_line(&below);
         for (size_t length = 0; length < line.length; length++) {
@@ -87,7 +87,7 @@ static bool next_stray(Text source, uint32_t end, Stray *stray) {
         stray->next = from = next_line_start(source, start);
         const Text mark = trimmed(stray->before);
         if ((mark.length == 0 || mark.bytes[mark.length - 1] != '#') &&
-            find_header(text_after(source, from), stray))
+            find_stray_header(text_after(source, from), stray))
             return true;
     }
     return false;

@@ -108,7 +108,7 @@ static Value name_items(Elaborator *elaborator, Text name, Value sequence) {
     return sequence;
 }
 
-static Binding *bind_name(Elaborator *elaborator, const Syntax *target, Value value) {
+static Binding *bind_assigned_name(Elaborator *elaborator, const Syntax *target, Value value) {
     if (value_is_sequence(value) && !elaborator->activation->is_python)
         value = name_items(elaborator, target->text, value);
     return name_bind(elaborator, target->text, target->span, value);
@@ -123,7 +123,7 @@ void bind_target(Elaborator *elaborator, const Syntax *target, Value value, Bind
     if (target->kind == SYNTAX_NAME) {
         if (role != BINDING_COUNTER && elaborator->activation->is_python)
             value = fixed_if_given(elaborator, target->text, value);
-        bind_name(elaborator, target, value)->role = role;
+        bind_assigned_name(elaborator, target, value)->role = role;
     } else if (is_sequence_target(target)) {
         const Value *items = unpack(elaborator, target, value);
         bool has_star = false;
@@ -171,7 +171,7 @@ static void name_value_only(Elaborator *elaborator, const Syntax *target, Value 
         note_loss(elaborator, "the name", target->span);
     value = fixed_if_given(elaborator, target->text, value);
     const bool is_free = is_new(value) && value.is_free;
-    bind_name(elaborator, target, value)->awaits_use = is_free;
+    bind_assigned_name(elaborator, target, value)->awaits_use = is_free;
 }
 
 // Up to v0.24 an assignment to a name of an outer block made a new name, and left that one as it
@@ -199,7 +199,7 @@ static void assign_name(Elaborator *elaborator, const Syntax *target, Value valu
     const Buffer *scalar = earlier && has_scalars(elaborator) ? value_buffer(earlier->value) : NULL;
     if (value.kind == VALUE_OPENING) {
         frames_open(elaborator, value.opening);
-        bind_name(elaborator, target, value.opening->target);
+        bind_assigned_name(elaborator, target, value.opening->target);
     } else if (scalar && can_be_stored(value)) {
         elaborator->context->span = target->span;
         emit_store(elaborator, load_first(elaborator, scalar), value);
@@ -214,7 +214,7 @@ static void assign_name(Elaborator *elaborator, const Syntax *target, Value valu
     } else {
         if (earlier && !has_scalars(elaborator))
             check_shadowing(elaborator, target, earlier);
-        bind_name(elaborator, target, hold(elaborator, value))->role = BINDING_HELD;
+        bind_assigned_name(elaborator, target, hold(elaborator, value))->role = BINDING_HELD;
     }
 }
 
@@ -248,7 +248,7 @@ static void assign_parts(Elaborator *elaborator, const Syntax *target, Value val
         else if (part->kind != SYNTAX_NAME)
             refuse(elaborator, part->span, "a store cannot be part of a tuple assignment");
         else if (is_operand(*item))
-            bind_name(elaborator, part, hold(elaborator, *item))->role = BINDING_HELD;
+            bind_assigned_name(elaborator, part, hold(elaborator, *item))->role = BINDING_HELD;
         else
             assign_name(elaborator, part, *item);
     }
@@ -309,7 +309,7 @@ void elaborate_assignment(Elaborator *elaborator, const Syntax *syntax) {
         refuse(elaborator, syntax->span, "a kernel assigns to one target at a time");
         for (; syntax->kind == SYNTAX_ASSIGN; syntax = syntax->assign.value)
             if (syntax->assign.target->kind == SYNTAX_NAME)
-                bind_name(elaborator, syntax->assign.target, value_of_kind(VALUE_INVALID));
+                bind_assigned_name(elaborator, syntax->assign.target, value_of_kind(VALUE_INVALID));
         return;
     }
     const Value value = source ? evaluate(elaborator, source) : value_of_kind(VALUE_ABSENT);
@@ -317,8 +317,8 @@ void elaborate_assignment(Elaborator *elaborator, const Syntax *syntax) {
         assign(elaborator, target, value);
     } else if (target->kind == SYNTAX_NAME) {
         const Value annotation = evaluate(elaborator, syntax->assign.annotation);
-        bind_name(elaborator, target, define_annotated(elaborator, annotation, value))->role =
-            BINDING_HELD;
+        bind_assigned_name(elaborator, target, define_annotated(elaborator, annotation, value))
+            ->role = BINDING_HELD;
     } else {
         refuse(elaborator, target->span, "only a name can have an annotation");
     }

@@ -25,15 +25,15 @@ static bool shift_left(int64_t value, int64_t count, int64_t *result) {
     return count < 64 ? *result >> count == value : value == 0;
 }
 
-static int64_t floor_remainder(int64_t left, int64_t right) {
+static int64_t python_remainder(int64_t left, int64_t right) {
     const int64_t remainder = right == -1 ? 0 : left % right;
     return remainder != 0 && (remainder < 0) != (right < 0) ? remainder + right : remainder;
 }
 
-static bool floor_quotient(int64_t left, int64_t right, int64_t *result) {
+static bool python_quotient(int64_t left, int64_t right, int64_t *result) {
     if (right == -1)
         return !__builtin_sub_overflow(0, left, result);
-    *result = left / right - (floor_remainder(left, right) != left % right);
+    *result = left / right - (python_remainder(left, right) != left % right);
     return true;
 }
 
@@ -50,7 +50,7 @@ static Value integer_binary(Elaborator *elaborator, Operator operation, int64_t 
     else if (operation == OPERATOR_MUL)
         fits = !__builtin_mul_overflow(left, right, &result);
     else if (operation == OPERATOR_FLOOR_DIV)
-        fits = floor_quotient(left, right, &result);
+        fits = python_quotient(left, right, &result);
     else if (operation == OPERATOR_POWER)
         fits = integer_power(left, right, &result);
     else if (operation == OPERATOR_SHIFT_LEFT)
@@ -58,7 +58,7 @@ static Value integer_binary(Elaborator *elaborator, Operator operation, int64_t 
     else if (operation == OPERATOR_SHIFT_RIGHT)
         result = left >> (right < 63 ? right : 63);
     else if (operation == OPERATOR_MOD)
-        result = floor_remainder(left, right);
+        result = python_remainder(left, right);
     else
         return value_of_kind(VALUE_ABSENT);
     return fits ? value_of_integer(result) : refuse_result(elaborator, "in 64 bits");

@@ -81,7 +81,7 @@ static bool opens_loops(Value value) {
            value.opening->headers[0].kind == STMT_FOR;
 }
 
-static bool is_unknown_call(Value value) {
+static bool is_carried_call(Value value) {
     return value_is_expr(value, EXPR_CALL) && value.expr->call.op->role == OP_UNKNOWN;
 }
 
@@ -106,7 +106,7 @@ static void elaborate_for(Elaborator *elaborator, const Syntax *syntax) {
     const Attempt before = attempt_begin(elaborator);
     Value source = evaluate(elaborator, syntax->loop.source);
     // One that has earned a warning is a slip of the pen, and no loop of a fork.
-    if (is_unknown_call(source) && attempt_begin(elaborator).reports == before.reports) {
+    if (is_carried_call(source) && attempt_begin(elaborator).reports == before.reports) {
         source = loop_of_call(elaborator, source.expr, syntax->loop.target);
     } else if (!opens_loops(source)) {
         refuse_value(elaborator, source, "range, T.grid or another kind of loop");
@@ -127,7 +127,7 @@ static void elaborate_with(Elaborator *elaborator, const Syntax *syntax) {
     // Older dialects give a binding, a buffer or an assertion a body. Theirs is already emitted.
     const bool is_emitted = entered.kind == VALUE_NONE || entered.kind == VALUE_BUFFER ||
                             (entered.kind == VALUE_EXPR && entered.expr->kind != EXPR_CALL);
-    if (is_unknown_call(entered))
+    if (is_carried_call(entered))
         entered = scope_of_call(elaborator, entered.expr, syntax->loop.target);
     else if (entered.kind != VALUE_OPENING &&
              !(is_emitted && syntax->loop.source->kind == SYNTAX_CALL) &&

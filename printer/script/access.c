@@ -93,7 +93,7 @@ bool is_scalar_access(Printer *printer, const Expr *access) {
 
 void prefer_array(Printer *printer, const Buffer *buffer) {
     if (goes_as_scalar(printer, buffer) && is_for_a_release(printer) && !printer->knows_uses)
-        symbol_of(printer, buffer)->is_array = printer->found_loose = true;
+        printed_symbol_of(printer, buffer)->is_array = printer->found_loose = true;
 }
 
 // The name of a scalar stands for its value, and x.buffer for the buffer, which 0.27 does not read.
@@ -111,7 +111,7 @@ void print_buffer_reference(Printer *printer, const Expr *expr) {
     else
         print_buffer_itself(printer, buffer);
     // In a dump, the bare name of a view of one element is its value.
-    if (expr->kind == EXPR_BUFFER && symbol_of(printer, buffer)->is_array &&
+    if (expr->kind == EXPR_BUFFER && printed_symbol_of(printer, buffer)->is_array &&
         buffer_is_scalar(buffer) && !is_for_a_release(printer))
         PUT(printer, ".buffer");
     if (expr->kind == EXPR_REGION)

@@ -26,7 +26,7 @@ static bool is_remapped(Printer *printer, const BlockAxis *axis) {
     if ((axis->kind != AXIS_SPATIAL && axis->kind != AXIS_REDUCE) || !axis->value ||
         axis->value->kind != EXPR_VAR)
         return false;
-    const Loop *loop = symbol_of(printer, axis->value->var)->loop;
+    const Loop *loop = printed_symbol_of(printer, axis->value->var)->loop;
     return loop && expr_same(loop->min, axis->min) && expr_same(loop->extent, axis->extent);
 }
 

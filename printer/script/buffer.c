@@ -61,7 +61,7 @@ bool goes_as_scalar(Printer *printer, const Buffer *buffer) {
     if (buffer->dtype.lanes != 1 && is_for_a_release(printer))
         return false;
     return buffer_is_scalar(buffer) && has(printer, FEATURE_SCALARS) &&
-           !symbol_of(printer, buffer)->is_array;
+           !printed_symbol_of(printer, buffer)->is_array;
 }
 
 static bool allocates_scalar(Printer *printer, const Stmt *stmt) {
@@ -246,8 +246,9 @@ static void print_declaration(BufferText *text) {
     const Buffer *buffer = text->buffer;
     View view;
     if (has(printer, FEATURE_VIEWS) && view_recognize(printer->context, buffer, &view) &&
-        symbol_of(printer, view.parent)->in_scope && may_print_view(printer, &view, buffer)) {
-        symbol_of(printer, buffer)->is_array = true;
+        printed_symbol_of(printer, view.parent)->in_scope &&
+        may_print_view(printer, &view, buffer)) {
+        printed_symbol_of(printer, buffer)->is_array = true;
         print_view(printer, &view);
     } else if (buffer->data && goes_as_scalar(printer, buffer)) {
         print_scalar_declaration(text);

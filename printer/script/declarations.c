@@ -18,7 +18,7 @@ typedef struct {
     bool in_loose_buffer;
 } UseWalk;
 
-static const UseScope *common_scope(const UseScope *a, const UseScope *b) {
+static const UseScope *common_frame(const UseScope *a, const UseScope *b) {
     while (a != b) {
         if (a->depth >= b->depth)
             a = a->parent;
@@ -29,21 +29,21 @@ static const UseScope *common_scope(const UseScope *a, const UseScope *b) {
 }
 
 static void note_use(UseWalk *walk, Symbol *symbol) {
-    symbol->scope = symbol->scope ? common_scope(symbol->scope, walk->here) : walk->here;
+    symbol->scope = symbol->scope ? common_frame(symbol->scope, walk->here) : walk->here;
 }
 
 // The first attempt did not print a loose buffer's fields, and so could not see that they use a
 // variable outside the reach of another buffer that introduces it.
 static void walk_var(Visitor *visitor, const Var *var) {
     UseWalk *walk = (UseWalk *)visitor;
-    Symbol *symbol = symbol_of(walk->printer, var);
+    Symbol *symbol = printed_symbol_of(walk->printer, var);
     symbol->loose |= walk->in_loose_buffer && !symbol->launched;
     note_use(walk, symbol);
 }
 
 static void walk_buffer(Visitor *visitor, const Buffer *buffer) {
     UseWalk *walk = (UseWalk *)visitor;
-    Symbol *symbol = symbol_of(walk->printer, buffer);
+    Symbol *symbol = printed_symbol_of(walk->printer, buffer);
     if (!symbol->scope && (symbol->loose || !symbol->was_bound))
         VECTOR_PUSH(&walk->printer->context->arena, &walk->loose_buffers, buffer);
     note_use(walk, symbol);
@@ -122,7 +122,7 @@ static bool walk_stmt(Visitor *visitor, const Stmt *stmt) {
         walk_block(walk, stmt->block);
         return false;
     case STMT_LAUNCH:
-        symbol_of(walk->printer, stmt->launch.var)->launched = true;
+        printed_symbol_of(walk->printer, stmt->launch.var)->launched = true;
         return walk_compound(walk, stmt, &stmt->launch.body);
     case STMT_FOR:
         return walk_compound(walk, stmt, &stmt->loop.body);
@@ -157,7 +157,7 @@ void locate_uses(Printer *printer) {
     walk.in_loose_buffer = true;
     for (size_t i = 0; i < walk.loose_buffers.count; i++) {
         const Buffer *buffer = walk.loose_buffers.items[i];
-        walk.here = symbol_of(printer, buffer)->scope;
+        walk.here = printed_symbol_of(printer, buffer)->scope;
         visit_buffer_fields(&walk.visitor, buffer);
     }
     printer->knows_uses = true;
@@ -192,7 +192,7 @@ void print_var_creation(Printer *printer, const Var *var) {
     }
     const bool is_size = var->type.kind == TYPE_SCALAR;
     write_string(printer->out, is_size ? "T.dynamic(" : "T.Var(");
-    print_string(printer, symbol_of(printer, var)->spelling);
+    print_string(printer, printed_symbol_of(printer, var)->spelling);
     PUT(printer, ", ");
     if (is_size) {
         PUT(printer, "dtype=");
@@ -227,7 +227,7 @@ static void declare_var(Printer *printer, ScriptFrame *frame, const Var *var) {
 }
 
 void print_var(Printer *printer, const Var *var) {
-    Symbol *symbol = symbol_of(printer, var);
+    Symbol *symbol = printed_symbol_of(printer, var);
     printer->needs.lazy_annotations |= printer->in_signature;
     if (!symbol->in_scope) {
         if (printer->in_signature)
@@ -241,7 +241,7 @@ void print_var(Printer *printer, const Var *var) {
 }
 
 void print_buffer_name(Printer *printer, const Buffer *buffer) {
-    Symbol *symbol = symbol_of(printer, buffer);
+    Symbol *symbol = printed_symbol_of(printer, buffer);
     printer->needs.lazy_annotations |= printer->in_signature;
     if (!symbol->in_scope && printer->knows_uses) {
         ScriptFrame *frame = home_frame(printer, symbol);
@@ -255,7 +255,7 @@ void print_buffer_name(Printer *printer, const Buffer *buffer) {
 }
 
 bool may_introduce(Printer *printer, const ScriptFrame *frame, const Var *var, bool is_match) {
-    Symbol *symbol = symbol_of(printer, var);
+    Symbol *symbol = printed_symbol_of(printer, var);
     if (symbol->in_scope)
         return false;
     if (printer->in_signature)

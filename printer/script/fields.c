@@ -26,7 +26,7 @@ void declare_introduced(const BufferText *text) {
     const size_t start = printer->out->length;
     for (size_t i = 0; i < text->introduced.count; i++) {
         print_separator(printer, i);
-        write_text(printer->out, symbol_of(printer, text->introduced.items[i])->spelling);
+        write_text(printer->out, printed_symbol_of(printer, text->introduced.items[i])->spelling);
     }
     PUT(printer, " = ");
     for (size_t i = 0; i < text->introduced.count; i++) {
@@ -47,7 +47,7 @@ static bool announce_var(Visitor *visitor, const Expr *expr) {
     Announcement *announcement = (Announcement *)visitor;
     if (expr->kind != EXPR_VAR)
         return true;
-    Symbol *symbol = symbol_of(announcement->printer, expr->var);
+    Symbol *symbol = printed_symbol_of(announcement->printer, expr->var);
     if (!symbol->in_scope || (!symbol->announced && !announcement->printer->needs.type_parameters))
         announcement->found_unknown = true;
     symbol->announced = true;
@@ -91,7 +91,7 @@ static void print_shape(BufferText *text) {
 // Lets a variable be known by the field that it is: A.strides[0].
 static void bind_to_field(const BufferText *text, const Var *var, Text field) {
     Printer *printer = text->printer;
-    const Text owner = symbol_of(printer, text->buffer)->spelling;
+    const Text owner = printed_symbol_of(printer, text->buffer)->spelling;
     bind_path(
         printer, text->frame, var,
         arena_format(&printer->context->arena, "%.*s.%.*s", TEXT_ARGS(owner), TEXT_ARGS(field)));
@@ -101,7 +101,7 @@ static void bind_to_field(const BufferText *text, const Var *var, Text field) {
 // the whole of the tuple. So the fields that are still to come must not need the variable.
 static bool may_go_by_field(const BufferText *text, const Expr *field) {
     const Buffer *buffer = text->buffer;
-    if (!is_new_var(text, field) || !symbol_of(text->printer, buffer)->name)
+    if (!is_new_var(text, field) || !printed_symbol_of(text->printer, buffer)->name)
         return false;
     for (size_t i = 0; i < buffer->allocated_addr.count; i++)
         if (expr_uses_var(buffer->allocated_addr.items[i], field->var))

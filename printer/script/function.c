@@ -136,8 +136,9 @@ typedef struct {
 static bool find_var_beyond_annotations(Visitor *visitor, const Expr *expr) {
     HandleSearch *search = (HandleSearch *)visitor;
     if (expr->kind == EXPR_VAR)
-        search->found |= !search->may_quote || !(dtype_equal(expr->dtype, INT32_DTYPE) ||
-                                                 symbol_of(search->printer, expr->var)->in_scope);
+        search->found |=
+            !search->may_quote || !(dtype_equal(expr->dtype, INT32_DTYPE) ||
+                                    printed_symbol_of(search->printer, expr->var)->in_scope);
     return true;
 }
 
@@ -155,7 +156,7 @@ static bool needs_handle(Printer *printer, const Parameter *parameter) {
 }
 
 static bool is_passed_as_handle(Printer *printer, const Parameter *parameter) {
-    return parameter->kind == PARAMETER_BUFFER && symbol_of(printer, parameter)->in_scope;
+    return parameter->kind == PARAMETER_BUFFER && printed_symbol_of(printer, parameter)->in_scope;
 }
 
 static void print_parameter_matches(Printer *printer) {
@@ -165,7 +166,8 @@ static void print_parameter_matches(Printer *printer) {
         if (!is_passed_as_handle(printer, parameter))
             continue;
         begin_clause(printer, parameter->buffer->span);
-        print_parameter_match(printer, parameter->buffer, symbol_of(printer, parameter)->spelling);
+        print_parameter_match(printer, parameter->buffer,
+                              printed_symbol_of(printer, parameter)->spelling);
         print_trailing_comment(printer, parameter->buffer->span);
     }
 }
@@ -193,7 +195,7 @@ static Text bind_parameter(Printer *printer, const Parameter *parameter) {
 static void print_annotation(Printer *printer, const Parameter *parameter) {
     switch (parameter->kind) {
     case PARAMETER_VAR:
-        symbol_of(printer, parameter->var)->announced = true;
+        printed_symbol_of(printer, parameter->var)->announced = true;
         print_type(printer, parameter->var->type);
         break;
     case PARAMETER_BUFFER:

@@ -112,7 +112,7 @@ static void release_name(Identifier *name) {
     *link = name;
 }
 
-Symbol *symbol_of(Printer *printer, const void *thing) {
+Symbol *printed_symbol_of(Printer *printer, const void *thing) {
     Symbol *symbol = pointer_map_get(&printer->symbols, thing);
     if (symbol)
         return symbol;
@@ -131,7 +131,7 @@ static void enter_scope(ScriptFrame *frame, Symbol *symbol, Identifier *name, Te
 }
 
 Symbol *bind_name(Printer *printer, ScriptFrame *frame, const void *thing, Text hint) {
-    Symbol *symbol = symbol_of(printer, thing);
+    Symbol *symbol = printed_symbol_of(printer, thing);
     if (!symbol->in_scope) {
         Identifier *name = take_name(printer, hint.length > 0 ? hint : TEXT("v"));
         enter_scope(frame, symbol, name, name->text);
@@ -149,7 +149,7 @@ Symbol *bind_buffer(Printer *printer, ScriptFrame *frame, const Buffer *buffer) 
 }
 
 Symbol *bind_path(Printer *printer, ScriptFrame *frame, const void *thing, Text path) {
-    Symbol *symbol = symbol_of(printer, thing);
+    Symbol *symbol = printed_symbol_of(printer, thing);
     if (!symbol->in_scope)
         enter_scope(frame, symbol, NULL, path);
     return symbol;

@@ -142,7 +142,7 @@ void defer_declaration(Printer *printer, ScriptFrame *frame, size_t start);
 // ---- names.c
 
 // The record of a variable, buffer or parameter, made if there is none.
-Symbol *symbol_of(Printer *printer, const void *thing);
+Symbol *printed_symbol_of(Printer *printer, const void *thing);
 
 // Each does nothing to what is in scope already.
 Symbol *bind_name(Printer *printer, ScriptFrame *frame, const void *thing, Text hint);

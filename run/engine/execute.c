@@ -45,7 +45,7 @@ static Halt execute(RunAttempt *attempt, const RunRequest *request, const Progra
             !memory_open(execution->memories[i], program->allocations.items[i], request))
             out_of_memory();
     }
-    run_body(worker_new(execution), program->body);
+    execute_body(worker_new(execution), program->body);
     return (Halt)atomic_load(&execution->halt);
 }
 

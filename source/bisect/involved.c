@@ -67,7 +67,7 @@ static bool acts_on_known_name(const Ranking *ranking, Text line) {
 static void rank_with_enclosing(Ranking *ranking, Side side, size_t line, uint8_t distance) {
     size_t depth = SIZE_MAX;
     for (size_t i = line + 1; i-- > 0 && depth > 0;) {
-        const Text text = line_text(&ranking->lines[side], i);
+        const Text text = report_line_text(&ranking->lines[side], i);
         if (text.length == 0 || indentation_of(text).length >= depth)
             continue;
         if (text_starts_with(trimmed(text), "def "))
@@ -81,7 +81,7 @@ static void rank_with_enclosing(Ranking *ranking, Side side, size_t line, uint8_
 
 static void learn_names(Ranking *ranking, Side side, uint8_t distance) {
     for (size_t i = 0; i < ranking->lines[side].starts.count; i++) {
-        Text line = line_text(&ranking->lines[side], i);
+        Text line = report_line_text(&ranking->lines[side], i);
         for (Text name;
              ranking->distances[side][i] == distance && (name = take_name(&line)).length > 0;)
             if (!is_keyword(name))
@@ -91,7 +91,7 @@ static void learn_names(Ranking *ranking, Side side, uint8_t distance) {
 
 static void rank_next(Ranking *ranking, Side side, uint8_t distance, bool wants_barriers) {
     for (size_t i = 0; i < ranking->lines[side].starts.count; i++) {
-        const Text line = line_text(&ranking->lines[side], i);
+        const Text line = report_line_text(&ranking->lines[side], i);
         if (ranking->distances[side][i] > distance &&
             (acts_on_known_name(ranking, line) || (wants_barriers && find_text(line, "_sync("))))
             rank_with_enclosing(ranking, side, i, distance);
@@ -102,7 +102,8 @@ static void rank_lines(Ranking *ranking, Focus focus) {
     for (size_t i = 0; i < COUNT_OF(focus.places); i++)
         if (focus.places[i].end > 0)
             rank_with_enclosing(ranking, SIDE_NEW,
-                                line_at(&ranking->lines[SIDE_NEW], focus.places[i].start), 0);
+                                report_line_at(&ranking->lines[SIDE_NEW], focus.places[i].start),
+                                0);
     if (focus.name.length > 0)
         text_map_put(&ranking->arena, &ranking->names, focus.name, ranking);
     for (uint8_t distance = 0; distance < FURTHEST; distance++) {
@@ -154,7 +155,7 @@ size_t write_involved_lines(Reader *const readers[SIDE_COUNT], Text kernel, Focu
     for (Side side = SIDE_OLD; side < SIDE_COUNT; side++) {
         const ReportMark mark = reader_mark(readers[side]);
         const Lines lines = ranking.lines[side] =
-            lines_of(&ranking.arena, readers[side]->document->source);
+            report_lines_of(&ranking.arena, readers[side]->document->source);
         ranking.distances[side] = memset(arena_allocate(&ranking.arena, lines.starts.count),
                                          UNRELATED, lines.starts.count);
         units[side] = list_units(readers[side]);

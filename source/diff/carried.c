@@ -56,7 +56,7 @@ static Text since(const Tokenizer *tokenizer, uint32_t start) {
 }
 
 // A string of several lines goes in line by line, so that a diff can show the one that changed.
-static void read_string(Tokenizer *tokenizer) {
+static void read_quoted(Tokenizer *tokenizer) {
     const char quote = peek(tokenizer, 0);
     const bool triple = peek(tokenizer, 1) == quote && peek(tokenizer, 2) == quote;
     uint32_t start = tokenizer->at += triple ? 3 : 1;
@@ -119,7 +119,7 @@ static void read_token(Tokenizer *tokenizer) {
     const uint32_t start = tokenizer->at;
     const char first = peek(tokenizer, 0);
     if (first == '"' || first == '\'') {
-        read_string(tokenizer);
+        read_quoted(tokenizer);
     } else if (is_word_character(first)) {
         read_word(tokenizer);
     } else {
@@ -146,7 +146,7 @@ static void skip_space(Tokenizer *tokenizer) {
 }
 
 // Writes how many blocks the line is in. Returns false if it is past the end of the statement.
-static bool begin_statement(Tokenizer *tokenizer) {
+static bool begin_carried_statement(Tokenizer *tokenizer) {
     const uint32_t indent = tokenizer->at - tokenizer->line.span.start;
     if (tokenizer->result.name.length > 0 && indent <= tokenizer->indents.items[0])
         return false;
@@ -172,7 +172,7 @@ Carried read_carried(Arena *arena, Text source, Span span, Text module, Linker *
         if (is_line_end(peek(&tokenizer, 0))) {
             in_statement &= tokenizer.brackets > 0;
             end_line(&tokenizer);
-        } else if (in_statement || begin_statement(&tokenizer)) {
+        } else if (in_statement || begin_carried_statement(&tokenizer)) {
             in_statement = true;
             read_token(&tokenizer);
         } else {

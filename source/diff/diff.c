@@ -132,7 +132,7 @@ static Version version_of(DiffFile *file, const Unit *unit, bool is_read) {
     Reader *reader = file->units->reader;
     if (!file->lines.shown) {
         Arena *arena = &reader->lasting.arena;
-        const Lines lines = lines_of(arena, reader->document->source);
+        const Lines lines = report_lines_of(arena, reader->document->source);
         file->lines = (MarkedLines){lines, arena_zeroed(arena, lines.starts.count),
                                     arena_zeroed(arena, lines.starts.count)};
     }

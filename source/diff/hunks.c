@@ -17,9 +17,9 @@ typedef struct {
 
 // The start of the line of `else` or `elif` that heads the statement at `body`, or an empty span.
 static Span find_else(const Lines *lines, Span body) {
-    const size_t first = line_at(lines, body.start);
+    const size_t first = report_line_at(lines, body.start);
     for (size_t line = first + 1; line-- > 0;) {
-        const Text code = trimmed(line_text(lines, line));
+        const Text code = trimmed(report_line_text(lines, line));
         if (text_starts_with(code, "else:") || text_starts_with(code, "elif "))
             return (Span){lines->starts.items[line], lines->starts.items[line] + 1};
         if (line < first && code.length > 0 && code.bytes[0] != '#')
@@ -52,10 +52,10 @@ static void add_line(Presenter *presenter, Side side, DiffLine line) {
 static void add_span(Presenter *presenter, Side side, Span span) {
     const MarkedLines *file = presenter->versions[side].file;
     const Lines *lines = &file->lines;
-    const size_t last = line_at(lines, span.end - 1);
-    for (size_t line = line_at(lines, span.start); line <= last; line++) {
+    const size_t last = report_line_at(lines, span.end - 1);
+    for (size_t line = report_line_at(lines, span.start); line <= last; line++) {
         if (!file->shown[line])
-            add_line(presenter, side, (DiffLine){line + 1, line_text(lines, line)});
+            add_line(presenter, side, (DiffLine){line + 1, report_line_text(lines, line)});
         file->shown[line] = true;
     }
 }
@@ -118,8 +118,8 @@ static bool is_inferred(const Entry *entry) {
 static bool *changed_flag(const Version *version, const Entry *entry) {
     if (!entry || entry->kind == ENTRY_FUNCTION || text_of_entry(version, entry).end == 0)
         return NULL;
-    return &version->file
-                ->changed[line_at(&version->file->lines, text_of_entry(version, entry).start)];
+    return &version->file->changed[report_line_at(&version->file->lines,
+                                                  text_of_entry(version, entry).start)];
 }
 
 static bool is_changed(const Presenter *presenter, Step step) {
@@ -138,7 +138,7 @@ static void pass_over(Presenter *presenter, Step step) {
         const Span span = text_of_entry(version, step.entries[side]);
         if (span.end > span.start && (step.entries[side]->kind != ENTRY_PARAMETER ||
                                       span.end > version->unit->definition->header_end))
-            presenter->hunk.places[side] = line_at(&version->file->lines, span.end - 1) + 2;
+            presenter->hunk.places[side] = report_line_at(&version->file->lines, span.end - 1) + 2;
     }
 }
 
@@ -183,8 +183,8 @@ static Presenter new_presenter(Context *context, const Version *versions, DiffRe
         if (!unit)
             continue;
         const Lines *lines = &versions[side].file->lines;
-        hunk->first = hunk->places[side] = line_at(lines, unit->span.start) + 1;
-        hunk->last = line_at(lines, unit->span.end - 1) + 1;
+        hunk->first = hunk->places[side] = report_line_at(lines, unit->span.start) + 1;
+        hunk->last = report_line_at(lines, unit->span.end - 1) + 1;
         hunk->around = side == SIDE_NEW ? lines : NULL;
         hunk->name = unit->kind == UNIT_ATTRIBUTE ? unit->module->name : unit->name;
     }
@@ -249,7 +249,8 @@ bool show_carried_hunks(Context *context, const Version versions[SIDE_COUNT], Di
             const CarriedLine *lines = versions[side].carried.lines.items;
             if (next[side] > 0)
                 presenter.hunk.places[side] =
-                    line_at(&versions[side].file->lines, lines[next[side] - 1].span.start) + 2;
+                    report_line_at(&versions[side].file->lines, lines[next[side] - 1].span.start) +
+                    2;
             for (; next[side] < matches.items[i].at[side]; next[side]++)
                 add_span(&presenter, side,
                          (Span){lines[next[side]].span.start, lines[next[side]].span.start + 1});

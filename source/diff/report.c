@@ -13,14 +13,14 @@ static const char CYAN[] = "\033[36m", RED[] = "\033[31m", GREEN[] = "\033[32m",
                   PLAIN[] = "\033[0m";
 static const char REVERSED[] = "\033[7m", UNREVERSED[] = "\033[27m";
 
-Lines lines_of(Arena *arena, Text source) {
+Lines report_lines_of(Arena *arena, Text source) {
     Lines lines = {.source = source};
     for (Text rest = text_after(source, mark_length(source)); rest.length > 0; take_line(&rest))
         VECTOR_PUSH(arena, &lines.starts, (uint32_t)(rest.bytes - source.bytes));
     return lines;
 }
 
-size_t line_at(const Lines *lines, uint32_t offset) {
+size_t report_line_at(const Lines *lines, uint32_t offset) {
     size_t low = 0;
     for (size_t high = lines->starts.count; high - low > 1;) {
         const size_t middle = (low + high) / 2;
@@ -32,7 +32,7 @@ size_t line_at(const Lines *lines, uint32_t offset) {
     return low;
 }
 
-Text line_text(const Lines *lines, size_t line) {
+Text report_line_text(const Lines *lines, size_t line) {
     Text text = text_after(lines->source, lines->starts.items[line]);
     if (line + 1 < lines->starts.count)
         text.length = lines->starts.items[line + 1] - lines->starts.items[line];
@@ -175,7 +175,8 @@ static void write_heading(const DiffReport *report, const Hunk *hunk) {
 
 static void write_context(DiffReport *report, const Hunk *hunk, size_t end) {
     for (; report->next < end && report->next <= hunk->last; report->next++)
-        write_line(report, ' ', (DiffLine){report->next, line_text(hunk->around, report->next - 1)},
+        write_line(report, ' ',
+                   (DiffLine){report->next, report_line_text(hunk->around, report->next - 1)},
                    (LineMarks){0});
 }
 

@@ -12,9 +12,9 @@ typedef struct {
     VECTOR(uint32_t) starts;
 } Lines;
 
-Lines lines_of(Arena *arena, Text source);
-size_t line_at(const Lines *lines, uint32_t offset);
-Text line_text(const Lines *lines, size_t line);
+Lines report_lines_of(Arena *arena, Text source);
+size_t report_line_at(const Lines *lines, uint32_t offset);
+Text report_line_text(const Lines *lines, size_t line);
 
 typedef struct {
     size_t number; // from 1; 0 for something that the file implies and does not say

@@ -56,7 +56,7 @@ static bool merge_allocation(KernelWalk *walk, const Syntax *statement, const Sy
     const Syntax *next = statement->next;
     if (statement->kind != SYNTAX_ASSIGN || !next || next->kind != SYNTAX_ASSIGN ||
         next->assign.target->kind != SYNTAX_NAME ||
-        !calls(walk, next->assign.value, "Buffer buffer_decl decl_buffer ") ||
+        !is_call_of(walk, next->assign.value, "Buffer buffer_decl decl_buffer ") ||
         allocation->call.arguments.count > 3 || keyword_of(allocation, "annotations") ||
         rest_of_line(walk->source, statement->span.end).length > 0)
         return false;
@@ -110,6 +110,6 @@ void migrate_allocation(KernelWalk *walk, const Syntax *statement, const Syntax 
 }
 
 void migrate_alias(KernelWalk *walk, const Syntax *value) {
-    if (calls(walk, value, "Buffer buffer_decl ") && argument_of(value, 2, "data"))
+    if (is_call_of(walk, value, "Buffer buffer_decl ") && argument_of(value, 2, "data"))
         rename_callee(walk, value, "decl_buffer");
 }

@@ -21,12 +21,12 @@ LocalName *declare_name(KernelWalk *walk, Text name, Sort sort) {
     return walk->latest = local;
 }
 
-void declare(KernelWalk *walk, const Syntax *target, Sort sort) {
+void declare_local(KernelWalk *walk, const Syntax *target, Sort sort) {
     if (target && target->kind == SYNTAX_NAME)
         declare_name(walk, target->text, sort);
     else if (target && (target->kind == SYNTAX_TUPLE || target->kind == SYNTAX_LIST))
         for (const Syntax *part = target->items.first; part; part = part->next)
-            declare(walk, part, sort);
+            declare_local(walk, part, sort);
 }
 
 Text script_name(const KernelWalk *walk, const Syntax *path) {
@@ -41,7 +41,7 @@ Text script_name(const KernelWalk *walk, const Syntax *path) {
                             : outer;
 }
 
-bool calls(const KernelWalk *walk, const Syntax *syntax, const char *names) {
+bool is_call_of(const KernelWalk *walk, const Syntax *syntax, const char *names) {
     return syntax && syntax->kind == SYNTAX_CALL &&
            text_is_among(script_name(walk, syntax->call.callee), names);
 }
@@ -63,7 +63,7 @@ static Sort sort_of_call(const KernelWalk *walk, const Syntax *call) {
     return text_is_among(name, OTHER_MAKERS) ? SORT_OTHER : SORT_VALUE;
 }
 
-Sort sort_of(const KernelWalk *walk, const Syntax *value) {
+Sort local_sort_of(const KernelWalk *walk, const Syntax *value) {
     const SyntaxKind kind = value->kind;
     if (kind == SYNTAX_INTEGER || kind == SYNTAX_FLOAT || kind == SYNTAX_TRUE ||
         kind == SYNTAX_FALSE || kind == SYNTAX_UNARY || kind == SYNTAX_CHAIN)
@@ -79,8 +79,8 @@ Sort sort_of(const KernelWalk *walk, const Syntax *value) {
         return joins ? SORT_OTHER : SORT_VALUE;
     }
     if (kind == SYNTAX_CONDITIONAL) {
-        const Sort sort = sort_of(walk, value->conditional.if_true);
-        return sort == SORT_UNKNOWN ? sort_of(walk, value->conditional.if_false) : sort;
+        const Sort sort = local_sort_of(walk, value->conditional.if_true);
+        return sort == SORT_UNKNOWN ? local_sort_of(walk, value->conditional.if_false) : sort;
     }
     if (kind == SYNTAX_CALL)
         return sort_of_call(walk, value);

@@ -48,14 +48,14 @@ LocalName *local_of(const KernelWalk *walk, const Syntax *name);
 LocalName *declare_name(KernelWalk *walk, Text name, Sort sort);
 
 // Declares the names of a target, which may be NULL.
-void declare(KernelWalk *walk, const Syntax *target, Sort sort);
+void declare_local(KernelWalk *walk, const Syntax *target, Sort sort);
 
 // "axis.remap" for T.axis.remap, or the empty text for what is not in T.
 Text script_name(const KernelWalk *walk, const Syntax *path);
 
 // Whether this is a call of one of the `names` in T, which are as for text_is_among.
-bool calls(const KernelWalk *walk, const Syntax *syntax, const char *names);
+bool is_call_of(const KernelWalk *walk, const Syntax *syntax, const char *names);
 
-Sort sort_of(const KernelWalk *walk, const Syntax *value);
+Sort local_sort_of(const KernelWalk *walk, const Syntax *value);
 
 #endif

@@ -68,7 +68,7 @@ static uint64_t lanes_of_slice(Text source, const Syntax *slice) {
 static void migrate_vector(KernelWalk *walk, const Syntax *value) {
     if (value->kind != SYNTAX_SUBSCRIPT ||
         release_has(walk->migration->to, FEATURE_SLICES_AS_VALUES) ||
-        sort_of(walk, value) != SORT_VALUE)
+        local_sort_of(walk, value) != SORT_VALUE)
         return;
     const Syntax *index = value->subscript.index;
     const Syntax *last = index->kind == SYNTAX_TUPLE ? index->items.last : index;
@@ -88,7 +88,7 @@ static void migrate_reduce_scope(KernelWalk *walk, const Syntax *attr) {
     const SyntaxList arguments = attr->call.arguments;
     const Syntax *key = arguments.count == 3 ? arguments.first->next : NULL;
     if (!key || key->kind != SYNTAX_STRING || !text_is(key->text, "reduce_scope") ||
-        !calls(walk, arguments.last, "reinterpret ") ||
+        !is_call_of(walk, arguments.last, "reinterpret ") ||
         release_has(walk->migration->to, FEATURE_POINTER_ATTRIBUTES))
         return;
     edit_replace(walk->edits, arguments.last->span, TEXT("0"));
@@ -102,9 +102,9 @@ static void migrate_expression(void *state, const Syntax *syntax) {
         edit_replace(walk->edits, syntax->span, local->respelling);
     if (syntax->kind == SYNTAX_BINARY || syntax->kind == SYNTAX_CHAIN)
         keep_dtype_of_bound(walk, syntax);
-    if (calls(walk, syntax, "attr "))
+    if (is_call_of(walk, syntax, "attr "))
         migrate_reduce_scope(walk, syntax);
-    if (calls(walk, syntax, "call_* reinterpret "))
+    if (is_call_of(walk, syntax, "call_* reinterpret "))
         for (const Syntax *argument = syntax->call.arguments.first; argument;
              argument = argument->next)
             migrate_vector(walk, argument);
@@ -126,7 +126,7 @@ static bool split_bindings(KernelWalk *walk, const Syntax *statement) {
     for (const Syntax *target = targets->items.first; target;
          target = target->next, value = value->next)
         if (target->kind != SYNTAX_NAME || local_of(walk, target) ||
-            sort_of(walk, value) != SORT_VALUE)
+            local_sort_of(walk, value) != SORT_VALUE)
             return false;
     Words words = words_over(walk->source, statement->span);
     words_skip_to(&words, TOKEN_ASSIGN);
@@ -175,12 +175,12 @@ static void migrate_assignment(KernelWalk *walk, const Syntax *statement) {
         gains(walk->migration, FEATURE_LET))
         migrate_vector(walk, value);
     migrate_expression(walk, value);
-    if (calls(walk, value, "allocate ")) {
+    if (is_call_of(walk, value, "allocate ")) {
         migrate_allocation(walk, statement, target, value);
         return;
     }
     migrate_alias(walk, value);
-    Sort sort = sort_of(walk, value);
+    Sort sort = local_sort_of(walk, value);
     const bool binds = pointer_map_get(&walk->bindings, walk->source.bytes + statement->span.start);
     if (sort == SORT_UNKNOWN && (binds || statement->assign.annotation))
         sort = SORT_VALUE;
@@ -195,7 +195,7 @@ static void migrate_assignment(KernelWalk *walk, const Syntax *statement) {
         migrate_expression(walk, target);
     if (target->kind == SYNTAX_SUBSCRIPT && local_of(walk, target->subscript.value))
         local_of(walk, target->subscript.value)->sort = SORT_BUFFER;
-    declare(walk, target, sort);
+    declare_local(walk, target, sort);
 }
 
 // `x += e` of a name bound a new x.
@@ -218,15 +218,15 @@ static void migrate_augmented(KernelWalk *walk, const Syntax *statement) {
             edit_insert(walk->edits, statement->span.end, TEXT(")"));
     }
     migrate_expression(walk, value);
-    declare(walk, target, SORT_VALUE);
+    declare_local(walk, target, SORT_VALUE);
 }
 
 // T.ret(x), alone or in T.evaluate, is `return x`.
 static void migrate_return(KernelWalk *walk, const Syntax *statement) {
     const Syntax *call = statement->value;
-    if (calls(walk, call, "evaluate "))
+    if (is_call_of(walk, call, "evaluate "))
         call = call->call.arguments.first;
-    if (!calls(walk, call, "ret ") || !call->call.arguments.first ||
+    if (!is_call_of(walk, call, "ret ") || !call->call.arguments.first ||
         !gains(walk->migration, FEATURE_LET))
         return;
     Words words =
@@ -244,7 +244,7 @@ static void migrate_statements(KernelWalk *walk, const Syntax *first);
 static void migrate_scope(KernelWalk *walk, const Syntax *target, Sort sort, const Syntax *body) {
     const LocalName *outermost = walk->latest;
     walk->depth++;
-    declare(walk, target, sort);
+    declare_local(walk, target, sort);
     migrate_statements(walk, body);
     walk->depth--;
     for (; walk->latest != outermost; walk->latest = walk->latest->previous)
@@ -286,10 +286,10 @@ static void flatten_scope(KernelWalk *walk, const Syntax *with) {
     const Span columns = {with->span.start - line_start(source, with->span.start),
                           first - line_start(source, first)};
     dedent(walk, (Span){body, with->span.end}, columns);
-    if (calls(walk, call, "allocate "))
+    if (is_call_of(walk, call, "allocate "))
         migrate_allocation(walk, with, target, call);
     else
-        declare(walk, target, sort_of(walk, call));
+        declare_local(walk, target, local_sort_of(walk, call));
     walk->dedent += columns.end - columns.start;
     migrate_statements(walk, with->loop.body);
     walk->dedent -= columns.end - columns.start;
@@ -300,7 +300,7 @@ static void migrate_function(KernelWalk *walk, const SyntaxFunction *function, b
         const Syntax *annotation = formal->parameter.annotation;
         const bool has_brackets = annotation && annotation->kind == SYNTAX_SUBSCRIPT &&
                                   text_is(script_name(walk, annotation->subscript.value), "Buffer");
-        const bool is_buffer = has_brackets || calls(walk, annotation, "Buffer ");
+        const bool is_buffer = has_brackets || is_call_of(walk, annotation, "Buffer ");
         declare_name(walk, formal->parameter.name,
                      is_buffer ? SORT_BUFFER
                      : is_kernel && annotation && annotation->kind == SYNTAX_ATTRIBUTE
@@ -328,7 +328,7 @@ static void migrate_statement(KernelWalk *walk, const Syntax *statement) {
         migrate_scope(walk, NULL, SORT_UNKNOWN, statement->branch.else_body);
     } else if (kind == SYNTAX_FOR || kind == SYNTAX_WITH) {
         migrate_expression(walk, statement->loop.source);
-        if (kind == SYNTAX_WITH && calls(walk, statement->loop.source, ONCE_SCOPES) &&
+        if (kind == SYNTAX_WITH && is_call_of(walk, statement->loop.source, ONCE_SCOPES) &&
             gains(walk->migration, FEATURE_SBLOCK))
             flatten_scope(walk, statement);
         else

@@ -107,7 +107,7 @@ static uint32_t end_definition(DocumentWriter *rewriter, const Definition *defin
     return next;
 }
 
-static void write_all(DocumentWriter *rewriter) {
+static void write_every_part(DocumentWriter *rewriter) {
     const Text source = rewriter->source;
     const DefinitionList definitions = rewriter->reader->document->definitions;
     uint32_t position = mark_length(source);
@@ -172,7 +172,7 @@ void rewrite_document(Reader *reader, Writer *out, const Rewrite *rewrite) {
         if (rewriter.extracts)
             write_selected(&rewriter);
         else
-            write_all(&rewriter);
+            write_every_part(&rewriter);
         if (!rewriter.is_source)
             insert_header(&rewriter);
     }

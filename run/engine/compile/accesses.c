@@ -31,7 +31,7 @@ static MemoryAccess *access_new(Compiler *compiler, Pointer pointer, DType dtype
 MemoryAccess *access_nth(Compiler *compiler, Pointer pointer, int index, Span span) {
     const DType dtype = pointer.element = dtype_element(pointer.element);
     pointer = pointer_after(compiler, pointer, make_integer(&compiler->builder, index));
-    Site *site = site_new(compiler, span, pointer.allocation->name);
+    Site *site = site_at(compiler, span, pointer.allocation->name);
     site->dtype = dtype;
     site->by_pointer = true;
     return access_new(compiler, pointer, dtype, site);
@@ -63,7 +63,7 @@ MemoryAccess *access_element(Compiler *compiler, const BufferView *view,
     ProgramBuilder *builder = &compiler->builder;
     const Buffer *buffer = view->buffer;
     const DType dtype = dtype_element(buffer->dtype);
-    Site *site = site_new(compiler, span, buffer->name);
+    Site *site = site_at(compiler, span, buffer->name);
     site->rank = buffer->shape.count;
     site->indices = arena_copy(compiler->arena, indices, site->rank * sizeof *indices);
     site->shape = view->shape;
@@ -120,10 +120,10 @@ static void split_address(ProgramBuilder *builder, MemoryAccess *access, Instruc
                              is_lane(builder, all.items[uniform].value) &&
                              all.items[uniform].factor == (int64_t)element_bytes(access->dtype);
     if (uniform > 0)
-        access->uniform = require(
+        access->uniform = require_value(
             builder, make_addends(builder, (AddendList){0, all.items, uniform}), user, false);
     if (uniform < all.count)
-        access->varying = require(
+        access->varying = require_value(
             builder,
             make_addends(builder, (AddendList){0, all.items + uniform, all.count - uniform}), user,
             false);
@@ -152,9 +152,9 @@ static Instruction *emit_access(Compiler *compiler, MemoryAccess *access, Instru
     }
     Instruction *instruction = begin_instruction(builder, fields);
     split_address(builder, access, instruction);
-    access->guard = require(builder, access->guard, instruction, false);
-    access->inside = require(builder, access->inside, instruction, false);
-    access->owner = require(builder, access->owner, instruction, true);
+    access->guard = require_value(builder, access->guard, instruction, false);
+    access->inside = require_value(builder, access->inside, instruction, false);
+    access->owner = require_value(builder, access->owner, instruction, true);
     for (size_t axis = 0; axis < access->site->rank; axis++) {
         require_addends(builder, access->site->indices[axis], instruction);
         require_addends(builder, access->site->shape[axis], instruction);

@@ -9,9 +9,9 @@ static void copy_ahead(Compiler *compiler, const Expr *call, Pointer to, Pointer
     if (!dtype_is_number(from.element) || bytes < 1 || bytes > 256)
         refuse_call(compiler, call);
     const bool has_predicate = call->call.arguments.count > predicate_at &&
-                               argument_of(call, predicate_at)->kind != EXPR_NONE;
+                               call_argument(call, predicate_at)->kind != EXPR_NONE;
     Instruction *predicate =
-        has_predicate ? compile_scalar(compiler, argument_of(call, predicate_at)) : NULL;
+        has_predicate ? compile_scalar(compiler, call_argument(call, predicate_at)) : NULL;
     const DType piece = {DTYPE_UINT, (uint8_t)(8 * element_bytes(from.element)), 1};
     const int count = (int)(bytes / dtype_bytes(piece));
     const Components values = components_new(compiler, dtype_with_lanes(piece, count));
@@ -37,12 +37,12 @@ static Components compile_copy_ahead(Compiler *compiler, const Expr *call, const
         string_argument(compiler, call, 0);
         const Pointer to = pointer_argument(compiler, call, 1);
         const Pointer from = pointer_argument(compiler, call, 3);
-        copy_ahead(compiler, call, to, from, compile_constant(compiler, argument_of(call, 5)), 6);
+        copy_ahead(compiler, call, to, from, compile_constant(compiler, call_argument(call, 5)), 6);
         return NO_COMPONENTS;
     }
-    const Pointer to = compile_pointer(compiler, argument_of(call, 0));
-    const Pointer from = compile_pointer(compiler, argument_of(call, 1));
-    const int64_t count = compile_constant(compiler, argument_of(call, 2));
+    const Pointer to = compile_pointer(compiler, call_argument(call, 0));
+    const Pointer from = compile_pointer(compiler, call_argument(call, 1));
+    const int64_t count = compile_constant(compiler, call_argument(call, 2));
     copy_ahead(compiler, call, to, from, checked_mul(count, dtype_bytes(from.element)), 3);
     return NO_COMPONENTS;
 }
@@ -50,7 +50,7 @@ static Components compile_copy_ahead(Compiler *compiler, const Expr *call, const
 static Components compile_group_call(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     Instruction *pending =
         row->arguments
-            ? make_integer(&compiler->builder, compile_constant(compiler, argument_of(call, 0)))
+            ? make_integer(&compiler->builder, compile_constant(compiler, call_argument(call, 0)))
             : NULL;
     emit_effect(&compiler->builder,
                 (Instruction){.opcode = (Opcode)row->detail, .operands = {pending}});

@@ -112,7 +112,8 @@ static Instruction *hold(ProgramBuilder *builder, Instruction *value, bool varyi
     return value->held_in;
 }
 
-Instruction *require(ProgramBuilder *builder, Instruction *value, Instruction *user, bool varying) {
+Instruction *require_value(ProgramBuilder *builder, Instruction *value, Instruction *user,
+                           bool varying) {
     if (!value)
         return NULL;
     Instruction *holder = hold(builder, value, varying);
@@ -129,7 +130,7 @@ void require_addends(ProgramBuilder *builder, Instruction *value, Instruction *u
     Addend one;
     const AddendList list = addends_of(value, &one);
     for (size_t i = 0; i < list.count; i++)
-        require(builder, list.items[i].value, user, false);
+        require_value(builder, list.items[i].value, user, false);
 }
 
 Instruction *begin_instruction(ProgramBuilder *builder, Instruction fields) {

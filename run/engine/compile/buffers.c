@@ -45,7 +45,7 @@ static void give_copies(Compiler *compiler, Allocation *allocation, Copies copie
         allocation->copy_count = (lanes + WARP_SIZE - 1) / WARP_SIZE;
 }
 
-void place_allocation(Compiler *compiler, Allocation *allocation) {
+void allocate_here(Compiler *compiler, Allocation *allocation) {
     give_copies(compiler, allocation, copies_here(compiler, allocation->scope));
     allocation->level = builder_level(&compiler->builder);
     if (compiler->grid && allocation->copies == ONE_FOR_ALL) {
@@ -225,7 +225,7 @@ static Pointer allocate(Compiler *compiler, const BufferView *view, bool by_bloc
         allocation_new(compiler, buffer->name, buffer->scope, bytes, buffer->span);
     allocation->movable = by_block;
     allocation->packed = buffer->dtype.bits < 8;
-    place_allocation(compiler, allocation);
+    allocate_here(compiler, allocation);
     return (Pointer){allocation, make_integer(&compiler->builder, 0), buffer->dtype};
 }
 
@@ -285,7 +285,7 @@ static Pointer declared_data(Compiler *compiler, const Buffer *buffer, Span span
     return compile_pointer(compiler, buffer->data);
 }
 
-void define_buffer(Compiler *compiler, const Buffer *buffer, bool by_block) {
+void compile_buffer(Compiler *compiler, const Buffer *buffer, bool by_block) {
     if (buffer->region) {
         define_match(compiler, buffer);
         return;
@@ -324,7 +324,7 @@ static Pointer pointer_of_call(Compiler *compiler, const Expr *call) {
     const OpRole role = call->call.op->role;
     const size_t count = call->call.arguments.count;
     if ((role == OP_ADDRESS_OF || role == OP_ELEMENT_PTR) && count > 0) {
-        const Expr *object = argument_of(call, 0);
+        const Expr *object = call_argument(call, 0);
         if (object->kind != EXPR_LOAD && object->kind != EXPR_BUFFER)
             return (Pointer){0};
         const bool whole = object->kind == EXPR_BUFFER;
@@ -334,17 +334,17 @@ static Pointer pointer_of_call(Compiler *compiler, const Expr *call) {
                              whole ? compile_scalar(compiler, object->buffer->elem_offset)
                                    : compile_element_offset(compiler, object));
     }
-    if (role == OP_ACCESS_PTR && count > 2 && dtype_is_number(argument_of(call, 0)->dtype)) {
-        Pointer data = compile_pointer(compiler, argument_of(call, 1));
-        data.element = argument_of(call, 0)->dtype;
-        return pointer_after(compiler, data, compile_scalar(compiler, argument_of(call, 2)));
+    if (role == OP_ACCESS_PTR && count > 2 && dtype_is_number(call_argument(call, 0)->dtype)) {
+        Pointer data = compile_pointer(compiler, call_argument(call, 1));
+        data.element = call_argument(call, 0)->dtype;
+        return pointer_after(compiler, data, compile_scalar(compiler, call_argument(call, 2)));
     }
     if ((role != OP_SHIFTED_PTR && role != OP_REINTERPRET) || count < 2)
         return (Pointer){0};
-    Pointer data = compile_pointer(compiler, argument_of(call, role == OP_REINTERPRET));
+    Pointer data = compile_pointer(compiler, call_argument(call, role == OP_REINTERPRET));
     if (role == OP_SHIFTED_PTR)
         data.offset = make_sum(&compiler->builder, data.offset,
-                               compile_scalar(compiler, argument_of(call, 1)), 1);
+                               compile_scalar(compiler, call_argument(call, 1)), 1);
     const Type type = expr_type(call);
     if (type.kind == TYPE_POINTER && dtype_is_number(type.dtype))
         data.element = type.dtype;

@@ -109,7 +109,8 @@ Instruction *instruction_new(ProgramBuilder *builder, const Instruction *fields)
 Instruction *emit_effect(ProgramBuilder *builder, Instruction fields);
 
 // Has `value` computed before `user`, which is the next to be emitted. Returns what holds it.
-Instruction *require(ProgramBuilder *builder, Instruction *value, Instruction *user, bool varying);
+Instruction *require_value(ProgramBuilder *builder, Instruction *value, Instruction *user,
+                           bool varying);
 
 // Has a value computed here, so that what it is made of need not stay in registers.
 Instruction *compute_now(ProgramBuilder *builder, Instruction *value);
@@ -117,7 +118,7 @@ Instruction *compute_now(ProgramBuilder *builder, Instruction *value);
 // The same for the addends of a value, which is all that a message needs to work it out.
 void require_addends(ProgramBuilder *builder, Instruction *value, Instruction *user);
 
-// Emits in two steps, so that `require` can be called between them.
+// Emits in two steps, so that `require_value` can be called between them.
 Instruction *begin_instruction(ProgramBuilder *builder, Instruction fields);
 void end_instruction(ProgramBuilder *builder, Instruction *instruction);
 

@@ -75,7 +75,7 @@ bool is_known_here(Compiler *compiler, const Expr *expr) {
     return search.known;
 }
 
-Site *site_new(Compiler *compiler, Span span, Text words) {
+Site *site_at(Compiler *compiler, Span span, Text words) {
     ProgramBuilder *builder = &compiler->builder;
     if (builder->count > LIMIT_INSTRUCTIONS)
         refuse_to_run(compiler, span,
@@ -191,7 +191,7 @@ Components compile_function_call(Compiler *compiler, Text name, ExprList argumen
     Pointer result = {.offset = make_integer(&compiler->builder, 0), .element = dtype};
     if (dtype_is_number(dtype) && dtype.lanes == 1) {
         result.allocation = allocation_new(compiler, name, TEXT("local"), dtype_bytes(dtype), span);
-        place_allocation(compiler, result.allocation);
+        allocate_here(compiler, result.allocation);
     }
     const Components guard = compiler->guard;
     Instruction *wanted = guard_of(compiler, 0, 1);

@@ -134,7 +134,7 @@ void forget_names(Compiler *compiler, size_t mark);
 // Whether every name in an expression has its meaning already.
 bool is_known_here(Compiler *compiler, const Expr *expr);
 
-Site *site_new(Compiler *compiler, Span span, Text words);
+Site *site_at(Compiler *compiler, Span span, Text words);
 Components compile_function_call(Compiler *compiler, Text name, ExprList arguments, Span span);
 void compile_return(Compiler *compiler, const Expr *value);
 
@@ -164,12 +164,12 @@ static inline int64_t dtype_bytes(DType dtype) {
 Allocation *allocation_new(Compiler *compiler, Text name, Text scope, int64_t bytes, Span span);
 
 // Gives an allocation its copies, and has it start unwritten here.
-void place_allocation(Compiler *compiler, Allocation *allocation);
+void allocate_here(Compiler *compiler, Allocation *allocation);
 
 // What stands for an allocation in the kernel at hand.
 Allocation *allocation_here(Compiler *compiler, Allocation *allocation);
 
-void define_buffer(Compiler *compiler, const Buffer *buffer, bool by_block);
+void compile_buffer(Compiler *compiler, const Buffer *buffer, bool by_block);
 void define_view(Compiler *compiler, const Buffer *buffer, Pointer data);
 const BufferView *view_of(Compiler *compiler, const Buffer *buffer, Span span);
 
@@ -222,7 +222,7 @@ void compile_while(Compiler *compiler, const Stmt *stmt);
 void compile_departure(Compiler *compiler, Departure departure, Span span);
 
 // Opens a loop that the text does not have, and returns its counter. close_body ends it.
-Instruction *open_loop(Compiler *compiler, Instruction *count, bool independent, Span span);
+Instruction *open_counted_loop(Compiler *compiler, Instruction *count, bool independent, Span span);
 
 // Opens the PARTS of a grid whose axes are filled in, and gives the value along each.
 Fork open_parts(Compiler *compiler, Grid *grid, Span span); // in Fork.axes
@@ -281,7 +281,7 @@ void find_quiet_reads(Compiler *compiler);
 Components compile_call(Compiler *compiler, const Expr *call);
 _Noreturn void refuse_call(Compiler *compiler, const Expr *call);
 
-static inline const Expr *argument_of(const Expr *call, size_t index) {
+static inline const Expr *call_argument(const Expr *call, size_t index) {
     return call->call.arguments.items[index];
 }
 

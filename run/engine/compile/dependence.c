@@ -21,8 +21,8 @@ static int64_t magnitude(int64_t value) {
     return value == INT64_MIN ? TOO_LARGE : llabs(value);
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-    return b == 0 ? a : common_divisor(b, a % b);
+static int64_t shared_period(int64_t a, int64_t b) {
+    return b == 0 ? a : shared_period(b, a % b);
 }
 
 // An address, taken apart with respect to one axis.
@@ -51,7 +51,7 @@ static AddressDigits digits_of(Compiler *compiler, const Fork *fork, const Memor
         if (value->level < fork->level) {
             digits.fixed = make_sum(builder, digits.fixed, value, factor);
         } else if (magnitude(factor) > magnitude(digits.step)) {
-            digits.period = common_divisor(magnitude(factor), digits.period);
+            digits.period = shared_period(magnitude(factor), digits.period);
         } else {
             digits.low_min = checked_add(
                 digits.low_min, checked_mul(factor, factor > 0 ? value->low : value->high));
@@ -72,7 +72,7 @@ static bool tells_axis(Compiler *compiler, const Fork *fork, const AccessVector 
         const AddressDigits digits = digits_of(compiler, fork, accesses->items[i], axis);
         if (digits.step == 0 || digits.step != first.step || digits.fixed != first.fixed)
             return false;
-        period = common_divisor(digits.period, period);
+        period = shared_period(digits.period, period);
     }
     for (size_t i = 0; i < accesses->count; i++) {
         const AddressDigits digits = digits_of(compiler, fork, accesses->items[i], axis);

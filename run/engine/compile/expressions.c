@@ -96,7 +96,7 @@ static void check_divisor(Compiler *compiler, Instruction *divisor, Instruction 
     if (guard)
         sound = make_select(builder, guard, sound, make_integer(builder, 1));
     emit_effect(builder, (Instruction){.opcode = OPCODE_CHECK_DIVISOR,
-                                       .site = site_new(compiler, span, (Text){0}),
+                                       .site = site_at(compiler, span, (Text){0}),
                                        .operands = {sound}});
 }
 
@@ -109,7 +109,7 @@ static Components compile_binary(Compiler *compiler, const Expr *expr) {
     const Components result = components_new(
         compiler,
         dtype_with_lanes(expr_kind_is_comparison(expr->kind) ? BOOL_DTYPE : dtype, lanes));
-    Site *site = dtype.code == DTYPE_INT ? site_new(compiler, expr->span, (Text){0}) : NULL;
+    Site *site = dtype.code == DTYPE_INT ? site_at(compiler, expr->span, (Text){0}) : NULL;
     if (site)
         site->dtype = dtype;
     for (int i = 0; i < lanes; i++) {
@@ -137,7 +137,7 @@ static Components compile_ramp(Compiler *compiler, const Expr *expr) {
     const Components result = components_new(compiler, expr->dtype);
     const DType dtype = dtype_element(expr->dtype);
     Instruction *stride = compile_scalar(compiler, expr->ramp.stride);
-    Site *site = site_new(compiler, expr->span, (Text){0});
+    Site *site = site_at(compiler, expr->span, (Text){0});
     site->dtype = dtype;
     result.items[0] = compile_scalar(compiler, expr->ramp.base);
     for (int i = 1; i < expr->dtype.lanes; i++)

@@ -6,7 +6,7 @@ void refuse_call(Compiler *compiler, const Expr *call) {
         refuse_to_run(compiler, call->span, "cannot execute this");
     const Op *op = call->call.op;
     const size_t at = call->call.arguments.count > 1 && strstr(op->name, "extern") ? 1 : 0;
-    const Expr *callee = call->call.arguments.count > at ? argument_of(call, at) : NULL;
+    const Expr *callee = call->call.arguments.count > at ? call_argument(call, at) : NULL;
     if (strstr(op->name, "call") && callee && callee->kind == EXPR_STRING)
         refuse_to_run(compiler, call->span, "cannot execute the call of '%.*s', by 'T.%s'",
                       TEXT_ARGS(callee->string), op->name);
@@ -15,16 +15,17 @@ void refuse_call(Compiler *compiler, const Expr *call) {
 }
 
 Text string_argument(Compiler *compiler, const Expr *call, size_t index) {
-    if (argument_of(call, index)->kind != EXPR_STRING)
+    if (call_argument(call, index)->kind != EXPR_STRING)
         refuse_call(compiler, call);
-    return argument_of(call, index)->string;
+    return call_argument(call, index)->string;
 }
 
 Pointer pointer_argument(Compiler *compiler, const Expr *call, size_t index) {
-    const Pointer pointer = compile_pointer(compiler, argument_of(call, index));
+    const Pointer pointer = compile_pointer(compiler, call_argument(call, index));
     if (!dtype_is_number(pointer.element))
         refuse_call(compiler, call);
-    return pointer_after(compiler, pointer, compile_scalar(compiler, argument_of(call, index + 1)));
+    return pointer_after(compiler, pointer,
+                         compile_scalar(compiler, call_argument(call, index + 1)));
 }
 
 static ExprList arguments_after(const Expr *call, size_t count) {
@@ -37,7 +38,7 @@ static Components compile_nothing(Compiler *compiler, const Expr *call, const In
 }
 
 static Components compile_same(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    const Components value = compile_number(compiler, argument_of(call, (size_t)row->detail));
+    const Components value = compile_number(compiler, call_argument(call, (size_t)row->detail));
     return dtype_is_number(call->dtype) ? convert_components(compiler, value, call->dtype) : value;
 }
 
@@ -48,7 +49,7 @@ static Components compile_leave(Compiler *compiler, const Expr *call, const Intr
 
 static Components compile_trap(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
-    compile_assertion(compiler, argument_of(call, 0), (Text){0}, call->span);
+    compile_assertion(compiler, call_argument(call, 0), (Text){0}, call->span);
     return NO_COMPONENTS;
 }
 
@@ -71,7 +72,7 @@ static Components compile_extern(Compiler *compiler, const Expr *call, const Int
 
 static Components compile_is_nan(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
-    const Components value = compile_number(compiler, argument_of(call, 0));
+    const Components value = compile_number(compiler, call_argument(call, 0));
     const Components result =
         components_new(compiler, dtype_with_lanes(BOOL_DTYPE, value.dtype.lanes));
     for (int i = 0; i < value.dtype.lanes; i++)
@@ -82,11 +83,11 @@ static Components compile_is_nan(Compiler *compiler, const Expr *call, const Int
 
 static Components compile_clamp(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
-    const Components value = compile_number(compiler, argument_of(call, 0));
+    const Components value = compile_number(compiler, call_argument(call, 0));
     const Components result = convert_components(compiler, value, value.dtype);
     for (size_t side = 1; side <= 2; side++) {
         const Components bound = convert_components(
-            compiler, compile_number(compiler, argument_of(call, side)), value.dtype);
+            compiler, compile_number(compiler, call_argument(call, side)), value.dtype);
         for (int i = 0; i < value.dtype.lanes; i++)
             result.items[i] =
                 make_binary(&compiler->builder, side == 1 ? EXPR_MAX : EXPR_MIN,
@@ -110,7 +111,7 @@ static Instruction *bits_of(ProgramBuilder *builder, DType dtype, Instruction *v
 static Components compile_reinterpret(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     ProgramBuilder *builder = &compiler->builder;
-    const Expr *operand = argument_of(call, 1);
+    const Expr *operand = call_argument(call, 1);
     const Components value = operand->kind == EXPR_LOAD ? compile_load(compiler, operand, true)
                                                         : compile_number(compiler, operand);
     const DType from = dtype_element(value.dtype), to = dtype_element(call->dtype);
@@ -154,7 +155,7 @@ static Instruction *count_ones(ProgramBuilder *builder, Instruction *bits) {
 static Components compile_bit_count(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     ProgramBuilder *builder = &compiler->builder;
     const bool leading_zeros = row->detail;
-    const Components value = compile_number(compiler, argument_of(call, 0));
+    const Components value = compile_number(compiler, call_argument(call, 0));
     const Components result =
         components_new(compiler, dtype_with_lanes(INT64_DTYPE, value.dtype.lanes));
     for (int i = 0; i < value.dtype.lanes; i++) {
@@ -180,7 +181,7 @@ static Components compile_fixed_point(Compiler *compiler, const Expr *call, cons
     Instruction **given[6] = {0};
     for (size_t i = 0; i < (per_axis ? 6 : 4); i++)
         given[i] =
-            convert_components(compiler, compile_number(compiler, argument_of(call, i)), wide)
+            convert_components(compiler, compile_number(compiler, call_argument(call, i)), wide)
                 .items;
     const Components result = components_new(compiler, wide);
     for (int i = 0; i < wide.lanes; i++) {
@@ -202,13 +203,13 @@ static Components compile_fixed_point(Compiler *compiler, const Expr *call, cons
 static Components compile_dot_product(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     ProgramBuilder *builder = &compiler->builder;
-    const size_t first = argument_of(call, 0)->kind == EXPR_STRING;
-    const Components a = compile_number(compiler, argument_of(call, first));
-    const Components b = compile_number(compiler, argument_of(call, first + 1));
+    const size_t first = call_argument(call, 0)->kind == EXPR_STRING;
+    const Components a = compile_number(compiler, call_argument(call, first));
+    const Components b = compile_number(compiler, call_argument(call, first + 1));
     if (a.dtype.lanes != 4 || b.dtype.lanes != 4 || dtype_is_float(a.dtype) ||
         dtype_is_float(b.dtype) || call->call.arguments.count < first + 3)
         refuse_call(compiler, call);
-    Instruction *sum = compile_scalar(compiler, argument_of(call, first + 2));
+    Instruction *sum = compile_scalar(compiler, call_argument(call, first + 2));
     for (int i = 0; i < 4; i++)
         sum = make_sum(builder, sum, make_product(builder, a.items[i], b.items[i]), 1);
     return convert_components(compiler, components_of(compiler, INT64_DTYPE, sum),
@@ -217,9 +218,9 @@ static Components compile_dot_product(Compiler *compiler, const Expr *call, cons
 
 // The lower half of a vector, its upper half, or two joined.
 static Components compile_vector_part(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    const Components first = compile_number(compiler, argument_of(call, 1));
+    const Components first = compile_number(compiler, call_argument(call, 1));
     const Components second =
-        row->arguments > 2 ? compile_number(compiler, argument_of(call, 2)) : first;
+        row->arguments > 2 ? compile_number(compiler, call_argument(call, 2)) : first;
     const int start = row->detail * first.dtype.lanes / 2;
     if (call->dtype.lanes < 1 || start + call->dtype.lanes > first.dtype.lanes + second.dtype.lanes)
         refuse_call(compiler, call);
@@ -234,8 +235,9 @@ static Components compile_vector_part(Compiler *compiler, const Expr *call, cons
 static Components compile_lane_mask(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     ProgramBuilder *builder = &compiler->builder;
-    Instruction *base = compile_scalar(compiler, argument_of(call, 1));
-    Instruction *room = make_sum(builder, compile_scalar(compiler, argument_of(call, 2)), base, -1);
+    Instruction *base = compile_scalar(compiler, call_argument(call, 1));
+    Instruction *room =
+        make_sum(builder, compile_scalar(compiler, call_argument(call, 2)), base, -1);
     const Components result =
         components_of(compiler, dtype_with_lanes(BOOL_DTYPE, call->dtype.lanes), NULL);
     for (int i = 0; i < result.dtype.lanes; i++)
@@ -246,17 +248,17 @@ static Components compile_lane_mask(Compiler *compiler, const Expr *call, const 
 static Components compile_large_integer(Compiler *compiler, const Expr *call,
                                         const Intrinsic *row) {
     (void)row;
-    Instruction *low = compile_scalar(compiler, argument_of(call, 0));
+    Instruction *low = compile_scalar(compiler, call_argument(call, 0));
     return components_of(compiler, UINT64_DTYPE,
                          make_sum(&compiler->builder, low,
-                                  compile_scalar(compiler, argument_of(call, 1)),
+                                  compile_scalar(compiler, call_argument(call, 1)),
                                   INT64_C(1) << 32));
 }
 
 static Components compile_buffer_offset(Compiler *compiler, const Expr *call,
                                         const Intrinsic *row) {
     (void)row;
-    const Expr *element = argument_of(call, 0);
+    const Expr *element = call_argument(call, 0);
     if (element->kind != EXPR_LOAD || element->access.buffer->region)
         refuse_call(compiler, call);
     return components_of(
@@ -268,7 +270,7 @@ static Components compile_buffer_offset(Compiler *compiler, const Expr *call,
 // Every pointer that can be compiled points into a buffer.
 static Components compile_is_null(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
-    compile_pointer(compiler, argument_of(call, 0));
+    compile_pointer(compiler, call_argument(call, 0));
     return components_of(compiler, BOOL_DTYPE, make_integer(&compiler->builder, 0));
 }
 
@@ -284,15 +286,15 @@ Instruction *emit_atomic(Compiler *compiler, MemoryAccess *access, ExprKind kind
 }
 
 static Components compile_atomic(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    Pointer pointer = compile_pointer(compiler, argument_of(call, 0));
-    Components value = compile_number(compiler, argument_of(call, 1));
+    Pointer pointer = compile_pointer(compiler, call_argument(call, 0));
+    Components value = compile_number(compiler, call_argument(call, 1));
     if (dtype_is_number(pointer.element))
         value = convert_components(compiler, value,
                                    dtype_with_lanes(pointer.element, value.dtype.lanes));
     pointer.element = dtype_element(value.dtype);
     const Components replacement =
         row->detail == EXPR_EQ
-            ? convert_components(compiler, compile_number(compiler, argument_of(call, 2)),
+            ? convert_components(compiler, compile_number(compiler, call_argument(call, 2)),
                                  value.dtype)
             : components_of(compiler, value.dtype, NULL);
     const Components old = components_new(compiler, value.dtype);
@@ -350,7 +352,7 @@ static const Intrinsic ROWS[] = {
 };
 
 static Components compile_row(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    const bool takes_tile = row->arguments > 0 && expr_calls(argument_of(call, 0), OP_REGION);
+    const bool takes_tile = row->arguments > 0 && expr_calls(call_argument(call, 0), OP_REGION);
     Instruction *elected = takes_tile ? begin_once(compiler, call->span) : NULL;
     const Components result = row->compile(compiler, call, row);
     end_once(compiler, elected);

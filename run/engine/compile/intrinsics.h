@@ -52,7 +52,7 @@ typedef struct {
 ScanStep open_scan(Compiler *compiler, Instruction *extent, bool reverse, Span span);
 
 // Combines `value` with what an access holds, unless it is the first.
-Instruction *accumulate(Compiler *compiler, ExprKind kind, MemoryAccess *so_far, Instruction *value,
-                        Instruction *is_first);
+Instruction *accumulate_step(Compiler *compiler, ExprKind kind, MemoryAccess *so_far,
+                             Instruction *value, Instruction *is_first);
 
 #endif

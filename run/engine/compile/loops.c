@@ -37,7 +37,7 @@ static LoopHead compile_head(Compiler *compiler, const Stmt *stmt) {
     if (loop->step && head.step->low <= 0)
         emit_effect(builder,
                     (Instruction){.opcode = OPCODE_CHECK_ENDING,
-                                  .site = site_new(compiler, loop->step->span, (Text){0}),
+                                  .site = site_at(compiler, loop->step->span, (Text){0}),
                                   .operands = {make_index_by(builder, EXPR_GT, head.step, 0)}});
     if (loop->step)
         head.count = make_ceiling(builder, head.count, head.step);
@@ -79,11 +79,12 @@ static bool may_be_parts(const LoopPlan *plan, LoopKind kind) {
     return !plan->ordered && (!plan->dependent || kind == LOOP_PARALLEL);
 }
 
-Instruction *open_loop(Compiler *compiler, Instruction *count, bool independent, Span span) {
+Instruction *open_counted_loop(Compiler *compiler, Instruction *count, bool independent,
+                               Span span) {
     const bool strips = independent && may_have_strips(compiler) && count->high >= FEWEST_LANES;
     return open_body(&compiler->builder,
                      (Instruction){.opcode = strips ? OPCODE_STRIPS : OPCODE_LOOP,
-                                   .site = site_new(compiler, span, (Text){0}),
+                                   .site = site_at(compiler, span, (Text){0}),
                                    .operands = {count}});
 }
 
@@ -100,7 +101,7 @@ static void learn(Compiler *compiler, LoopPlan *plan, const Fork *fork, bool ord
         compiler->widest = plan->width;
 }
 
-static bool promises_independence(const Compiler *compiler, LoopKind kind) {
+static bool claims_independence(const Compiler *compiler, LoopKind kind) {
     if (kind == LOOP_PARALLEL)
         return !(compiler->kernel && compiler->kernel->has_tiles);
     return kind == LOOP_VECTORIZED || kind == LOOP_THREAD;
@@ -110,7 +111,7 @@ static void compile_in_order(Compiler *compiler, const LoopHead *head, LoopPlan 
     const size_t orderings = compiler->orderings;
     const int64_t widest = compiler->widest;
     const bool is_virtual = head->loop.kind == LOOP_THREAD;
-    Instruction *counter = open_loop(compiler, head->count, false, head->loop.extent->span);
+    Instruction *counter = open_counted_loop(compiler, head->count, false, head->loop.extent->span);
     Fork fork = fork_begin(compiler, is_virtual ? FORK_VIRTUAL : FORK_LOOP, counter);
     fork.axes[fork.axis_count++] = counter;
     bind_counter(compiler, head,
@@ -127,7 +128,7 @@ static void compile_in_order(Compiler *compiler, const LoopHead *head, LoopPlan 
     fork.end_access = compiler->accesses.count;
     if (!compiler->planned)
         learn(compiler, plan, &fork, compiler->orderings != orderings);
-    else if (promises_independence(compiler, head->loop.kind) && head->count->high > 1)
+    else if (claims_independence(compiler, head->loop.kind) && head->count->high > 1)
         fork_end(compiler, fork);
     compiler->widest = widest > compiler->widest ? widest : compiler->widest;
 }
@@ -135,7 +136,7 @@ static void compile_in_order(Compiler *compiler, const LoopHead *head, LoopPlan 
 // The iterations from `first` on, as lanes.
 static void compile_strips(Compiler *compiler, const LoopHead *head, Instruction *first,
                            Instruction *count) {
-    Instruction *lane = open_loop(compiler, count, true, head->loop.extent->span);
+    Instruction *lane = open_counted_loop(compiler, count, true, head->loop.extent->span);
     bind_counter(compiler, head, make_sum(&compiler->builder, first, lane, 1));
     compile_body(compiler, head->loop.body);
     close_body(&compiler->builder);
@@ -155,11 +156,10 @@ Fork open_parts(Compiler *compiler, Grid *grid, Span span) {
         count = make_integer(builder, TOO_LARGE);
     for (size_t level = 1; level < builder->open.count; level++)
         builder->open.items[level].owner->holds_parts = true;
-    Instruction *part =
-        open_body(builder, (Instruction){.opcode = OPCODE_PARTS,
-                                         .grid = grid,
-                                         .site = site_new(compiler, span, (Text){0}),
-                                         .operands = {count}});
+    Instruction *part = open_body(builder, (Instruction){.opcode = OPCODE_PARTS,
+                                                         .grid = grid,
+                                                         .site = site_at(compiler, span, (Text){0}),
+                                                         .operands = {count}});
     compiler->grid = grid;
     compiler->orderings++;
     Fork fork = fork_begin(compiler, FORK_PARTS, part);
@@ -289,7 +289,7 @@ void compile_while(Compiler *compiler, const Stmt *stmt) {
     const Expr *test = stmt->repeat.condition;
     Instruction *loop =
         open_body(builder, (Instruction){.opcode = OPCODE_REPEAT,
-                                         .site = site_new(compiler, test->span, (Text){0})});
+                                         .site = site_at(compiler, test->span, (Text){0})});
     Instruction *ends = make_not(builder, compile_scalar(compiler, test));
     builder->program->steering |= ends->inputs;
     begin_branch(compiler, ends, test->span);

@@ -88,7 +88,7 @@ Components compile_math(Compiler *compiler, const Expr *call, MathFunction *func
         refuse_call(compiler, call);
     Components operands[3];
     for (size_t i = 0; i < count; i++)
-        operands[i] = compile_number(compiler, argument_of(call, first + i));
+        operands[i] = compile_number(compiler, call_argument(call, first + i));
     const DType dtype = dtype_is_number(call->dtype) ? call->dtype : operands[0].dtype;
     const DType real = dtype_is_float(dtype) ? dtype : dtype_with_lanes(FLOAT64_DTYPE, dtype.lanes);
     if (function == math_nextafter && real.bits < 32)

@@ -25,11 +25,11 @@ typedef struct {
 
 // The call that fills or loads a fragment gives its shape, and the product needs it later.
 static Fragment fragment_at(Compiler *compiler, const Expr *call, size_t data_at, size_t index_at) {
-    Pointer pointer = compile_pointer(compiler, argument_of(call, data_at));
+    Pointer pointer = compile_pointer(compiler, call_argument(call, data_at));
     Allocation *allocation = pointer.allocation;
     int64_t *shape = allocation->fragment_shape; // m, n and k
     for (size_t i = 0; index_at > data_at + 1 && i < 3; i++)
-        shape[i] = compile_constant(compiler, argument_of(call, data_at + 1 + i));
+        shape[i] = compile_constant(compiler, call_argument(call, data_at + 1 + i));
     const bool is_a = text_is(allocation->scope, "wmma.matrix_a");
     const bool is_b = text_is(allocation->scope, "wmma.matrix_b");
     const int64_t rows = shape[is_b ? 2 : 0], columns = shape[is_a ? 2 : 1];
@@ -41,7 +41,7 @@ static Fragment fragment_at(Compiler *compiler, const Expr *call, size_t data_at
     pointer.element = dtype_element(pointer.element);
     Instruction *first =
         make_index_by(&compiler->builder, EXPR_MUL,
-                      compile_scalar(compiler, argument_of(call, index_at)), rows * columns);
+                      compile_scalar(compiler, call_argument(call, index_at)), rows * columns);
     return (Fragment){pointer_after(compiler, pointer, first), rows, columns};
 }
 
@@ -54,9 +54,9 @@ static FragmentElement deal_out(Compiler *compiler, const Expr *call, Fragment f
     ProgramBuilder *builder = &compiler->builder;
     Instruction *lane = lane_in_warp(compiler, call);
     meet_warp(compiler, call);
-    Instruction *turn =
-        open_loop(compiler, make_integer(builder, fragment.rows * fragment.columns / WARP_SIZE),
-                  false, call->span);
+    Instruction *turn = open_counted_loop(
+        compiler, make_integer(builder, fragment.rows * fragment.columns / WARP_SIZE), false,
+        call->span);
     Instruction *number = make_sum(builder, lane, turn, WARP_SIZE);
     return (FragmentElement){number,
                              make_index_by(builder, EXPR_FLOOR_DIV, number, fragment.columns),
@@ -74,7 +74,7 @@ static Components compile_fill_fragment(Compiler *compiler, const Expr *call,
     (void)row;
     const Fragment fragment = fragment_at(compiler, call, 0, 4);
     const Components value = convert_components(
-        compiler, compile_number(compiler, argument_of(call, 5)), fragment.start.element);
+        compiler, compile_number(compiler, call_argument(call, 5)), fragment.start.element);
     const FragmentElement element = deal_out(compiler, call, fragment);
     emit_plain_store(compiler, access_at(compiler, fragment.start, element.number, call->span),
                      value.items[0]);
@@ -86,8 +86,8 @@ static Components compile_move_fragment(Compiler *compiler, const Expr *call,
     ProgramBuilder *builder = &compiler->builder;
     const bool stores = row->detail;
     Fragment fragment = fragment_at(compiler, call, 0, 4);
-    Pointer memory = compile_pointer(compiler, argument_of(call, 5));
-    Instruction *stride = compile_scalar(compiler, argument_of(call, 6));
+    Pointer memory = compile_pointer(compiler, call_argument(call, 5));
+    Instruction *stride = compile_scalar(compiler, call_argument(call, 6));
     const bool by_columns = text_is(string_argument(compiler, call, 7), "col_major");
     memory.element = fragment.start.element = (DType){DTYPE_UINT, fragment.start.element.bits, 1};
     if (stores)
@@ -125,7 +125,7 @@ static Components compile_wmma(Compiler *compiler, const Expr *call, const Intri
     ProgramBuilder *builder = &compiler->builder;
     const Fragment a = fragment_at(compiler, call, 2, 3), b = fragment_at(compiler, call, 4, 5);
     const Fragment c = fragment_at(compiler, call, 6, 7);
-    Allocation *result = compile_pointer(compiler, argument_of(call, 0)).allocation;
+    Allocation *result = compile_pointer(compiler, call_argument(call, 0)).allocation;
     memmove(result->fragment_shape, c.start.allocation->fragment_shape,
             sizeof result->fragment_shape);
     const Fragment d = fragment_at(compiler, call, 0, 1);
@@ -158,12 +158,12 @@ static Instruction *lane_at(Compiler *compiler, const Expr *call, Instruction *g
 static Components compile_ldmatrix(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     ProgramBuilder *builder = &compiler->builder;
     const bool has_offsets = row->arguments > 4,
-               transposes = compile_constant(compiler, argument_of(call, 0));
-    const int64_t count = compile_constant(compiler, argument_of(call, 1));
+               transposes = compile_constant(compiler, call_argument(call, 0));
+    const int64_t count = compile_constant(compiler, call_argument(call, 1));
     Pointer from = has_offsets ? pointer_argument(compiler, call, 5)
-                               : compile_pointer(compiler, argument_of(call, 2));
+                               : compile_pointer(compiler, call_argument(call, 2));
     Pointer to = has_offsets ? pointer_argument(compiler, call, 3)
-                             : compile_pointer(compiler, argument_of(call, 3));
+                             : compile_pointer(compiler, call_argument(call, 3));
     if (count < 1 || count > 4 || (transposes && to.element.bits != 16))
         refuse_call(compiler, call);
     Instruction *lane = lane_in_warp(compiler, call), *own = from.offset;
@@ -263,7 +263,7 @@ static Pointer own_registers(Compiler *compiler, const Expr *call, size_t index,
 
 static Components compile_mma_fill(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
-    const int64_t count = compile_constant(compiler, argument_of(call, 0));
+    const int64_t count = compile_constant(compiler, call_argument(call, 0));
     if (count > DEEPEST_MMA)
         refuse_call(compiler, call);
     const Pointer registers = own_registers(compiler, call, 1, count);
@@ -277,12 +277,12 @@ static Components compile_mma_fill(Compiler *compiler, const Expr *call, const I
 static Components compile_mma_store(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     ProgramBuilder *builder = &compiler->builder;
-    Pointer to = compile_pointer(compiler, argument_of(call, 2));
+    Pointer to = compile_pointer(compiler, call_argument(call, 2));
     const Pointer registers = own_registers(compiler, call, 3, 8);
-    if (compile_constant(compiler, argument_of(call, 0)) != 16 ||
-        compile_constant(compiler, argument_of(call, 1)) != 16)
+    if (compile_constant(compiler, call_argument(call, 0)) != 16 ||
+        compile_constant(compiler, call_argument(call, 1)) != 16)
         refuse_call(compiler, call);
-    Instruction *stride = compile_scalar(compiler, argument_of(call, 5)),
+    Instruction *stride = compile_scalar(compiler, call_argument(call, 5)),
                 *lane = lane_in_warp(compiler, call);
     to.element = registers.element;
     begin_writing(compiler, to.allocation);

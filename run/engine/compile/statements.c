@@ -5,7 +5,7 @@
 void begin_branch(Compiler *compiler, Instruction *condition, Span span) {
     if (condition)
         open_body(&compiler->builder, (Instruction){.opcode = OPCODE_BRANCH,
-                                                    .site = site_new(compiler, span, (Text){0}),
+                                                    .site = site_at(compiler, span, (Text){0}),
                                                     .operands = {condition}});
 }
 
@@ -33,7 +33,7 @@ void compile_assertion(Compiler *compiler, const Expr *condition, Text message, 
         return;
     compiler->orderings++;
     emit_effect(&compiler->builder, (Instruction){.opcode = OPCODE_ASSERT,
-                                                  .site = site_new(compiler, span, message),
+                                                  .site = site_at(compiler, span, message),
                                                   .operands = {holds}});
 }
 
@@ -153,9 +153,9 @@ static void compile_block(Compiler *compiler, const Stmt *stmt) {
     if (block->predicate && !guards_axes)
         compiler->guard = compile_number(compiler, block->predicate);
     for (size_t i = 0; i < block->allocated.count; i++)
-        define_buffer(compiler, block->allocated.items[i], true);
+        compile_buffer(compiler, block->allocated.items[i], true);
     for (size_t i = 0; i < block->matched.count; i++)
-        define_buffer(compiler, block->matched.items[i], true);
+        compile_buffer(compiler, block->matched.items[i], true);
     Instruction *predicate = guard_of(compiler, 0, 1);
     compiler->guard = NO_COMPONENTS;
 
@@ -205,7 +205,7 @@ static void compile_statement(Compiler *compiler, const Stmt *stmt) {
         bind_value(compiler, stmt->bind.var, stmt->bind.value);
         break;
     case STMT_BUFFER:
-        define_buffer(compiler, stmt->definition.buffer, false);
+        compile_buffer(compiler, stmt->definition.buffer, false);
         break;
     case STMT_ASSERT:
         compile_assert(compiler, stmt);

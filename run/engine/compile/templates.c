@@ -6,10 +6,10 @@ static void compile_block_scan(Compiler *compiler, const Expr *call, bool along_
                                bool reverse) {
     ProgramBuilder *builder = &compiler->builder;
     const size_t count = call->call.arguments.count;
-    Pointer tiles[] = {compile_pointer(compiler, argument_of(call, 2)),
-                       compile_pointer(compiler, argument_of(call, 3))};
-    Instruction *extents[] = {compile_scalar(compiler, argument_of(call, 4)),
-                              count > 5 ? compile_scalar(compiler, argument_of(call, 5))
+    Pointer tiles[] = {compile_pointer(compiler, call_argument(call, 2)),
+                       compile_pointer(compiler, call_argument(call, 3))};
+    Instruction *extents[] = {compile_scalar(compiler, call_argument(call, 4)),
+                              count > 5 ? compile_scalar(compiler, call_argument(call, 5))
                                         : make_integer(builder, 1)};
     if (!dtype_is_number(tiles[0].element))
         refuse_call(compiler, call);
@@ -17,12 +17,12 @@ static void compile_block_scan(Compiler *compiler, const Expr *call, bool along_
     Instruction *is_leader = make_not(builder, lane_of_thread(compiler, call));
     begin_writing(compiler, tiles[1].allocation);
     begin_branch(compiler, is_leader, call->span);
-    Instruction *across = open_loop(compiler, extents[!along_rows], false, call->span);
+    Instruction *across = open_counted_loop(compiler, extents[!along_rows], false, call->span);
     const ScanStep step = open_scan(compiler, extents[along_rows], reverse, call->span);
     MemoryAccess *accesses[3]; // the source, and the result here and a step before
     for (size_t i = 0; i < 3; i++) {
         Instruction *stride =
-            count > 6 ? compile_scalar(compiler, argument_of(call, i ? 7 : 6)) : extents[1];
+            count > 6 ? compile_scalar(compiler, call_argument(call, i ? 7 : 6)) : extents[1];
         Instruction *along = i == 2 ? step.before : step.here;
         Instruction *offset =
             make_sum(builder, make_product(builder, along_rows ? across : along, stride),
@@ -32,7 +32,7 @@ static void compile_block_scan(Compiler *compiler, const Expr *call, bool along_
     }
     Instruction *value = emit_load(compiler, accesses[0]);
     emit_plain_store(compiler, accesses[1],
-                     accumulate(compiler, EXPR_ADD, accesses[2], value, step.is_first));
+                     accumulate_step(compiler, EXPR_ADD, accesses[2], value, step.is_first));
     close_body(builder);
     close_body(builder);
     end_branch(compiler, is_leader);
@@ -82,15 +82,15 @@ static Components compile_butterfly(Compiler *compiler, const Expr *call, Text a
         refuse_call(compiler, call);
     Instruction *lane = lane_of_thread(compiler, call);
     Instruction *rank = make_index_by(builder, EXPR_SUB, lane, numbers[2]);
-    Instruction *value = compile_scalar(compiler, argument_of(call, 2));
-    const DType dtype = argument_of(call, 2)->dtype;
+    Instruction *value = compile_scalar(compiler, call_argument(call, 2));
+    const DType dtype = call_argument(call, 2)->dtype;
     for (int64_t distance = numbers[0] / 2; distance >= numbers[1]; distance /= 2) {
         Instruction *other;
         if (distance < WARP_SIZE) {
             other = emit_shuffle(compiler, value,
                                  make_index_by(builder, EXPR_BIT_XOR, lane, distance), call->span);
         } else {
-            Pointer scratch = compile_pointer(compiler, argument_of(call, 3));
+            Pointer scratch = compile_pointer(compiler, call_argument(call, 3));
             scratch.element = dtype;
             emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
             emit_plain_store(

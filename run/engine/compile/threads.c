@@ -160,7 +160,7 @@ static Fork open_threads(Compiler *compiler, KernelLaunch *kernel, Grid *grid, S
     ProgramBuilder *builder = &compiler->builder;
     Instruction *count = count_threads(builder, kernel);
     kernel->lane = open_body(builder, (Instruction){.opcode = OPCODE_THREADS,
-                                                    .site = site_new(compiler, span, (Text){0}),
+                                                    .site = site_at(compiler, span, (Text){0}),
                                                     .operands = {count}});
     grid->thread_axes = THREAD_DIMENSIONS;
     list_axes(kernel, true, grid->threads);

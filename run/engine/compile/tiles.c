@@ -16,12 +16,12 @@ static bool is_one(const Instruction *value) {
 }
 
 static Tile tile_argument(Compiler *compiler, const Expr *call, size_t index, size_t keep) {
-    const Expr *region = expr_as_region(compiler->context, argument_of(call, index));
+    const Expr *region = expr_as_region(compiler->context, call_argument(call, index));
     if (!region || region->access.buffer->dtype.lanes != 1)
         refuse_call(compiler, call);
     const ExprList ranges = region->access.indices;
     Tile tile = {view_of(compiler, region->access.buffer, call->span),
-                 .span = argument_of(call, index)->span};
+                 .span = call_argument(call, index)->span};
     tile.dtype = tile.view->buffer->dtype;
     for (size_t axis = 0; axis < ranges.count; axis++) {
         tile.corner[axis] = compile_scalar(compiler, ranges.items[axis]->range.min);
@@ -59,7 +59,8 @@ static size_t open_axes(Compiler *compiler, const Tile *tile, size_t skipped, bo
     size_t opened = 0;
     for (size_t i = 0; i < tile->count; i++) {
         if (i != skipped) {
-            at[i] = open_loop(compiler, extent_of(tile, i), independent && i == last, tile->span);
+            at[i] = open_counted_loop(compiler, extent_of(tile, i), independent && i == last,
+                                      tile->span);
             opened++;
         }
     }
@@ -102,7 +103,7 @@ static Components compile_tile_fill(Compiler *compiler, const Expr *call, const 
     (void)row;
     const Tile tile = tile_argument(compiler, call, 0, 0);
     const Components value =
-        convert_components(compiler, compile_number(compiler, argument_of(call, 1)), tile.dtype);
+        convert_components(compiler, compile_number(compiler, call_argument(call, 1)), tile.dtype);
     Instruction *at[LIMIT_RANK];
     const size_t opened = open_axes(compiler, &tile, SIZE_MAX, true, at);
     emit_plain_store(compiler, tile_element(compiler, &tile, at), value.items[0]);
@@ -118,10 +119,10 @@ static Components compile_gemm(Compiler *compiler, const Expr *call, const Intri
         require_same_count(compiler, call, tiles[i].count, 2);
     }
     const Tile *c = &tiles[2];
-    const bool flip_a = compile_constant(compiler, argument_of(call, 3));
-    const bool flip_b = compile_constant(compiler, argument_of(call, 4));
-    Instruction *clears = compile_scalar(compiler, argument_of(call, 9));
-    Instruction *depth = compile_scalar(compiler, argument_of(call, 7));
+    const bool flip_a = compile_constant(compiler, call_argument(call, 3));
+    const bool flip_b = compile_constant(compiler, call_argument(call, 4));
+    Instruction *clears = compile_scalar(compiler, call_argument(call, 9));
+    Instruction *depth = compile_scalar(compiler, call_argument(call, 7));
     const DType dtype = dtype_is_float(c->dtype) && c->dtype.bits < 32 ? FLOAT32_DTYPE : c->dtype;
     Instruction *at[2];
     const size_t opened = open_axes(compiler, c, SIZE_MAX, true, at);
@@ -129,13 +130,13 @@ static Components compile_gemm(Compiler *compiler, const Expr *call, const Intri
     Pointer sum = {allocation_new(compiler, c->view->buffer->name, TEXT("local"),
                                   dtype_bytes(dtype), call->span),
                    make_integer(builder, 0), dtype};
-    place_allocation(compiler, sum.allocation);
+    allocate_here(compiler, sum.allocation);
     MemoryAccess *old = tile_element(compiler, c, at);
     old->guard = make_both(builder, old->guard, make_not(builder, clears));
     emit_plain_store(compiler, access_nth(compiler, sum, 0, call->span),
                      make_select(builder, clears, make_integer(builder, 0),
                                  make_cast(builder, c->dtype, dtype, emit_load(compiler, old))));
-    Instruction *k = open_loop(compiler, depth, false, call->span);
+    Instruction *k = open_counted_loop(compiler, depth, false, call->span);
     Instruction *a = load_element(compiler, &tiles[0],
                                   (Instruction *[]){flip_a ? k : at[0], flip_a ? at[0] : k}, dtype);
     Instruction *b = load_element(compiler, &tiles[1],
@@ -154,7 +155,7 @@ static Components compile_gemm(Compiler *compiler, const Expr *call, const Intri
 // The place among those that count of the buffer's axis that an argument names.
 static size_t axis_argument(Compiler *compiler, const Expr *call, size_t index, const Tile *tile) {
     const int64_t rank = (int64_t)tile->count,
-                  axis = compile_constant(compiler, argument_of(call, index));
+                  axis = compile_constant(compiler, call_argument(call, index));
     if (axis < -rank || axis >= rank)
         refuse_call(compiler, call);
     return (size_t)(axis < 0 ? axis + rank : axis);
@@ -178,8 +179,8 @@ static const TileReducer *find_reducer(Compiler *compiler, const Expr *call) {
     refuse_call(compiler, call);
 }
 
-Instruction *accumulate(Compiler *compiler, ExprKind kind, MemoryAccess *so_far, Instruction *value,
-                        Instruction *is_first) {
+Instruction *accumulate_step(Compiler *compiler, ExprKind kind, MemoryAccess *so_far,
+                             Instruction *value, Instruction *is_first) {
     ProgramBuilder *builder = &compiler->builder;
     so_far->guard = make_both(builder, so_far->guard, make_not(builder, is_first));
     Instruction *old = emit_load(compiler, so_far);
@@ -194,7 +195,7 @@ static Components compile_tile_reduce(Compiler *compiler, const Expr *call, cons
                to = tile_argument(compiler, call, 1, 0);
     const TileReducer *reducer = find_reducer(compiler, call);
     const size_t axis = axis_argument(compiler, call, 3, &from);
-    Instruction *clears = compile_scalar(compiler, argument_of(call, 4));
+    Instruction *clears = compile_scalar(compiler, call_argument(call, 4));
     Instruction *at[LIMIT_RANK], *kept[LIMIT_RANK];
     const size_t opened = open_axes(compiler, &from, axis,
                                     from.view->data.allocation != to.view->data.allocation, at);
@@ -203,7 +204,7 @@ static Components compile_tile_reduce(Compiler *compiler, const Expr *call, cons
         if (i != axis && !is_one(extent_of(&from, i)))
             kept[kept_count++] = at[i];
     require_same_count(compiler, call, kept_count, to.count);
-    at[axis] = open_loop(compiler, extent_of(&from, axis), false, call->span);
+    at[axis] = open_counted_loop(compiler, extent_of(&from, axis), false, call->span);
     Instruction *value = load_element(compiler, &from, at, to.dtype);
     if (reducer->of_magnitudes && to.dtype.code != DTYPE_UINT)
         value = make_binary(
@@ -211,14 +212,15 @@ static Components compile_tile_reduce(Compiler *compiler, const Expr *call, cons
             make_binary(builder, EXPR_SUB, to.dtype, make_integer(builder, 0), value, NULL), NULL);
     Instruction *is_first =
         make_select(builder, clears, make_not(builder, at[axis]), make_integer(builder, 0));
-    value = accumulate(compiler, reducer->kind, tile_element(compiler, &to, kept), value, is_first);
+    value = accumulate_step(compiler, reducer->kind, tile_element(compiler, &to, kept), value,
+                            is_first);
     emit_plain_store(compiler, tile_element(compiler, &to, kept), value);
     return close_axes(compiler, opened + 1);
 }
 
 ScanStep open_scan(Compiler *compiler, Instruction *extent, bool reverse, Span span) {
     ProgramBuilder *builder = &compiler->builder;
-    Instruction *step = open_loop(compiler, extent, false, span);
+    Instruction *step = open_counted_loop(compiler, extent, false, span);
     Instruction *here =
         reverse ? make_sum(builder, make_index_by(builder, EXPR_SUB, extent, 1), step, -1) : step;
     return (ScanStep){here, make_index_by(builder, EXPR_ADD, here, reverse ? 1 : -1),
@@ -234,12 +236,12 @@ static Components compile_tile_scan(Compiler *compiler, const Expr *call, const 
     Instruction *at[LIMIT_RANK];
     const size_t opened = open_axes(compiler, &from, axis, false, at);
     const ScanStep step = open_scan(compiler, extent_of(&from, axis),
-                                    compile_constant(compiler, argument_of(call, 3)), call->span);
+                                    compile_constant(compiler, call_argument(call, 3)), call->span);
     at[axis] = step.before;
     MemoryAccess *before = tile_element(compiler, &to, at);
     at[axis] = step.here;
-    Instruction *value = accumulate(compiler, EXPR_ADD, before,
-                                    load_element(compiler, &from, at, to.dtype), step.is_first);
+    Instruction *value = accumulate_step(
+        compiler, EXPR_ADD, before, load_element(compiler, &from, at, to.dtype), step.is_first);
     emit_plain_store(compiler, tile_element(compiler, &to, at), value);
     return close_axes(compiler, opened + 1);
 }
@@ -247,7 +249,7 @@ static Components compile_tile_scan(Compiler *compiler, const Expr *call, const 
 static Components compile_thread_placeholder(Compiler *compiler, const Expr *call,
                                              const Intrinsic *row) {
     (void)row;
-    const int64_t dimension = compile_constant(compiler, argument_of(call, 0));
+    const int64_t dimension = compile_constant(compiler, call_argument(call, 0));
     if (!compiler->kernel || dimension < 0 || dimension >= THREAD_DIMENSIONS)
         refuse_call(compiler, call);
     return components_of(compiler, INT32_DTYPE, thread_index(compiler, (int)dimension));

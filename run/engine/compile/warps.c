@@ -4,18 +4,17 @@
 void emit_barrier(Compiler *compiler, Opcode opcode, Span span, Text call) {
     if (!compiler->kernel || compiler->kernel->runs_once)
         return;
-    const Site *site = span.end > span.start ? site_new(compiler, span, call) : NULL;
+    const Site *site = span.end > span.start ? site_at(compiler, span, call) : NULL;
     emit_effect(&compiler->builder, (Instruction){.opcode = opcode, .site = site});
 }
 
 Instruction *emit_shuffle(Compiler *compiler, Instruction *value, Instruction *lane, Span span) {
-    return emit_effect(&compiler->builder,
-                       (Instruction){.opcode = OPCODE_SHUFFLE,
-                                     .varying = true,
-                                     .site = site_new(compiler, span, (Text){0}),
-                                     .low = value->low < 0 ? value->low : 0,
-                                     .high = value->high > 0 ? value->high : 0,
-                                     .operands = {value, lane}});
+    return emit_effect(&compiler->builder, (Instruction){.opcode = OPCODE_SHUFFLE,
+                                                         .varying = true,
+                                                         .site = site_at(compiler, span, (Text){0}),
+                                                         .low = value->low < 0 ? value->low : 0,
+                                                         .high = value->high > 0 ? value->high : 0,
+                                                         .operands = {value, lane}});
 }
 
 // A count of threads after the scope makes it a named barrier, for only some of the block.
@@ -25,8 +24,8 @@ static Components compile_barrier(Compiler *compiler, const Expr *call, const In
     if (team == TEAM_GRID)
         refuse_call(compiler, call);
     const bool is_named = call->call.arguments.count > 2 &&
-                          argument_of(call, 2)->kind == EXPR_INT &&
-                          argument_of(call, 2)->integer > 0;
+                          call_argument(call, 2)->kind == EXPR_INT &&
+                          call_argument(call, 2)->integer > 0;
     compiler->has_barrier = true;
     emit_barrier(compiler, team == TEAM_WARP ? OPCODE_WARP_BARRIER : OPCODE_BARRIER,
                  is_named || team == TEAM_WARP ? (Span){0} : call->span, (Text){0});
@@ -57,10 +56,10 @@ static Components compile_shuffle(Compiler *compiler, const Expr *call, const In
     ProgramBuilder *builder = &compiler->builder;
     const size_t at = row->arguments > 2;
     Instruction *lane = lane_of_thread(compiler, call);
-    const Components value = compile_number(compiler, argument_of(call, at));
-    Instruction *operand = compile_scalar(compiler, argument_of(call, at + 1));
+    const Components value = compile_number(compiler, call_argument(call, at));
+    Instruction *operand = compile_scalar(compiler, call_argument(call, at + 1));
     Instruction *width =
-        at ? compile_scalar(compiler, argument_of(call, 3)) : make_integer(builder, WARP_SIZE);
+        at ? compile_scalar(compiler, call_argument(call, 3)) : make_integer(builder, WARP_SIZE);
     Instruction *source = shuffle_source(builder, (ShuffleKind)row->detail, lane, operand, width);
     const Components result = components_new(compiler, value.dtype);
     for (int i = 0; i < value.dtype.lanes; i++)
@@ -75,16 +74,17 @@ static Components compile_vote(Compiler *compiler, const Expr *call, const Intri
     lane_of_thread(compiler, call);
     Instruction *holds = make_integer(builder, 1);
     if (row->detail != VOTE_ACTIVE)
-        holds = make_index_by(builder, EXPR_NE, compile_scalar(compiler, argument_of(call, 1)), 0);
+        holds =
+            make_index_by(builder, EXPR_NE, compile_scalar(compiler, call_argument(call, 1)), 0);
     Instruction *bits =
         emit_effect(builder, (Instruction){.opcode = OPCODE_BALLOT,
                                            .varying = true,
-                                           .site = site_new(compiler, call->span, (Text){0}),
+                                           .site = site_at(compiler, call->span, (Text){0}),
                                            .high = UINT32_MAX,
                                            .operands = {holds}});
     if (row->detail != VOTE_ACTIVE)
-        bits =
-            make_index(builder, EXPR_BIT_AND, bits, compile_scalar(compiler, argument_of(call, 0)));
+        bits = make_index(builder, EXPR_BIT_AND, bits,
+                          compile_scalar(compiler, call_argument(call, 0)));
     if (row->detail == VOTE_ANY)
         return components_of(compiler, INT32_DTYPE, make_index_by(builder, EXPR_NE, bits, 0));
     return components_of(compiler, UINT32_DTYPE, bits);
@@ -93,7 +93,7 @@ static Components compile_vote(Compiler *compiler, const Expr *call, const Intri
 static Components compile_warp_reduce(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     ProgramBuilder *builder = &compiler->builder;
     Instruction *lane = lane_of_thread(compiler, call);
-    const Components operand = compile_number(compiler, argument_of(call, 0));
+    const Components operand = compile_number(compiler, call_argument(call, 0));
     const Components result = components_new(compiler, operand.dtype);
     for (int i = 0; i < operand.dtype.lanes; i++) {
         Instruction *value = operand.items[i];
@@ -122,7 +122,7 @@ static Components shuffle_all(Compiler *compiler, Components value, Instruction 
 // Replaces `values` with what the reducer makes of them and `others`, where `wanted`.
 static void combine(Compiler *compiler, Components *values, const Components *others, size_t count,
                     Instruction *wanted) {
-    const Expr *lambda = argument_of(compiler->reducer, 0), *body = lambda->lambda.body;
+    const Expr *lambda = call_argument(compiler->reducer, 0), *body = lambda->lambda.body;
     const size_t mark = compiler->changes.count;
     for (size_t i = 0; i < count; i++) {
         bind_number(compiler, lambda->lambda.parameters.items[i], values[i]);
@@ -142,7 +142,7 @@ static bool reduces(const Expr *reducer, size_t count) {
     if (!reducer || reducer->kind != EXPR_CALL ||
         strcmp(reducer->call.op->name, "comm_reducer") != 0 || reducer->call.arguments.count != 2)
         return false;
-    const Expr *lambda = argument_of(reducer, 0), *identity = argument_of(reducer, 1);
+    const Expr *lambda = call_argument(reducer, 0), *identity = call_argument(reducer, 1);
     return lambda->kind == EXPR_LAMBDA && lambda->lambda.parameters.count == 2 * count &&
            identity->kind == EXPR_LIST && identity->items.count == count &&
            (count == 1 ||
@@ -170,7 +170,7 @@ static Components compile_allreduce(Compiler *compiler, const Expr *call, const 
     for (size_t i = 0; i < count; i++) {
         const Components value = compile_where(compiler, parts.values.items[i], condition, true);
         const Components identity =
-            compile_number(compiler, argument_of(compiler->reducer, 1)->items.items[i]);
+            compile_number(compiler, call_argument(compiler->reducer, 1)->items.items[i]);
         values[i] = choose_components(compiler, condition, value,
                                       convert_components(compiler, identity, value.dtype));
     }

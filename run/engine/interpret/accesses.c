@@ -6,7 +6,7 @@
 
 int64_t address_in(const Worker *worker, const MemoryAccess *access, size_t lane) {
     const int64_t varying = access->varying ? word_in(worker, access->varying, lane).integer : 0;
-    return (int64_t)((uint64_t)base_of(worker, access) + (uint64_t)varying);
+    return (int64_t)((uint64_t)uniform_address(worker, access) + (uint64_t)varying);
 }
 
 static Taint index_taint(const Worker *worker, const MemoryAccess *access, size_t lane) {
@@ -92,7 +92,7 @@ static LocatedAccess locate(Worker *worker, const Instruction *instruction) {
         lanes.count = 1;
     worker->flagged[instruction->place] = false;
     lanes = narrow_lanes(worker, instruction, lanes);
-    const uint64_t base = (uint64_t)base_of(worker, access);
+    const uint64_t base = (uint64_t)uniform_address(worker, access);
     const Word *varying = worker->words + (access->varying ? access->varying->place : 0);
     const uint64_t counts = access->varying ? UINT64_MAX : 0;
     int64_t *places = worker->places;
@@ -129,7 +129,7 @@ static void gather_words(Word *result, size_t lane_bits, DType dtype,
     } else {
         for (size_t i = 0; i < located->lanes.count; i++)
             result[located->lanes.items[i] & lane_bits] =
-                word_decode(dtype, read_bits(data + located->places[i], located->size));
+                word_decode(dtype, load_bits(data + located->places[i], located->size));
     }
 }
 
@@ -176,7 +176,7 @@ static void read_located(Worker *worker, const Instruction *instruction,
         check_states(worker, instruction, located);
 }
 
-bool run_load(Worker *worker, const Instruction *load) {
+bool execute_load(Worker *worker, const Instruction *load) {
     const LocatedAccess located = locate(worker, load);
     if (is_watched(load->access))
         watch_reads(worker, load->access, &located);
@@ -188,7 +188,7 @@ static void encode_words(uint64_t *bits, const Word *values, DType dtype, LaneSe
     if (dtype_equal(dtype, FLOAT32_DTYPE)) {
         for (size_t i = 0; i < lanes.count; i++) {
             const float value = (float)values[lanes.items[i]].real;
-            bits[i] = read_bits(&value, sizeof value);
+            bits[i] = load_bits(&value, sizeof value);
         }
     } else if (dtype_equal(dtype, FLOAT16_DTYPE)) {
         for (size_t i = 0; i < lanes.count; i++)
@@ -213,9 +213,9 @@ void write_element(Worker *worker, const LocatedAccess *located, size_t index, u
     if (located->is_hashed) {
         const uint64_t place =
             (uint64_t)located->places[index] << 20 ^ located->memory->allocation->number;
-        worker->digest += mix(place, bits) - mix(place, read_bits(bytes, located->size));
+        worker->digest += mix(place, bits) - mix(place, load_bits(bytes, located->size));
     }
-    write_bits(bytes, located->size, bits);
+    store_bits(bytes, located->size, bits);
 }
 
 static void set_state(WorkerMemory *own, int64_t place, size_t size, Taint taint) {
@@ -270,7 +270,7 @@ static void store_located(Worker *worker, const Instruction *store, const Locate
     } else if (located->size == sizeof(uint32_t) && !located->is_hashed) {
         uint8_t *data = located->memory->data;
         for (size_t i = 0, count = located->lanes.count; i < count; i++)
-            write_bits(data + located->places[i], sizeof(uint32_t), bits[i]);
+            store_bits(data + located->places[i], sizeof(uint32_t), bits[i]);
     } else {
         for (size_t i = 0; i < located->lanes.count; i++)
             write_element(worker, located, i, bits[i]);
@@ -278,7 +278,7 @@ static void store_located(Worker *worker, const Instruction *store, const Locate
     finish_writes(worker, store, located);
 }
 
-bool run_store(Worker *worker, const Instruction *store) {
+bool execute_store(Worker *worker, const Instruction *store) {
     const LocatedAccess located = locate(worker, store);
     store_located(worker, store, &located);
     return !worker->tainting || !is_halted(worker);
@@ -345,5 +345,5 @@ Handler *access_handler(const Instruction *instruction) {
     Handler *shortcut = shortcut_for(instruction);
     if (shortcut)
         return shortcut;
-    return instruction->access->writes ? run_store : run_load;
+    return instruction->access->writes ? execute_store : execute_load;
 }

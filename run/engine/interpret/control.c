@@ -13,7 +13,7 @@ enum {
     TURN_STEPS = 8,          // how much slower a step is when the lanes take it one at a time
 };
 
-bool run_body(Worker *worker, const Instruction *body) {
+bool execute_body(Worker *worker, const Instruction *body) {
     for (const Instruction *instruction = body; instruction; instruction = instruction->next) {
         if (!instruction->run(worker, instruction))
             return false;
@@ -92,7 +92,7 @@ static bool run_leave(Worker *worker, const Instruction *instruction) {
 static bool run_uniform_branch(Worker *worker, const Instruction *branch) {
     worker->steps += branch->steps;
     return (!worker->tainting || use_condition(worker, branch)) &&
-           run_body(worker, branch->bodies[!worker->words[branch->places[0]].integer]);
+           execute_body(worker, branch->bodies[!worker->words[branch->places[0]].integer]);
 }
 
 static bool run_varying_branch(Worker *worker, const Instruction *branch) {
@@ -113,7 +113,7 @@ static bool run_varying_branch(Worker *worker, const Instruction *branch) {
     for (size_t side = 0; side < 2; side++) {
         if (branch->bodies[side] && sides[side].count > 0 && !is_halted(worker)) {
             set_active(worker, sides[side]);
-            run_body(worker, branch->bodies[side]);
+            execute_body(worker, branch->bodies[side]);
         }
     }
     worker->spare = sides[0].items;
@@ -127,7 +127,7 @@ static bool run_plain_loop(Worker *worker, const Instruction *loop) {
         return false;
     for (int64_t counter = 0; counter < count; counter++) {
         worker->words[loop->place].integer = counter;
-        if (!run_body(worker, loop->bodies[0]) || !count_pass(worker, loop))
+        if (!execute_body(worker, loop->bodies[0]) || !count_pass(worker, loop))
             return false;
     }
     return true;
@@ -169,7 +169,7 @@ static bool run_loop(Worker *worker, const Instruction *loop) {
     for (int64_t counter = 0; begin_pass(worker, loop, outer, inner, counter); counter++) {
         if (loop->parallel)
             begin_iteration(worker);
-        run_body(worker, loop->bodies[0]);
+        execute_body(worker, loop->bodies[0]);
     }
     if (loop->parallel)
         end_watched_loop(worker);
@@ -195,7 +195,7 @@ static bool run_repeat(Worker *worker, const Instruction *loop) {
         } else {
             worker->hashing = hashing + (pass >= FIRST_HASHED_PASS);
             earlier = pass & (pass - 1) ? earlier : state;
-            run_body(worker, loop->bodies[0]);
+            execute_body(worker, loop->bodies[0]);
         }
     }
     worker->hashing = hashing;
@@ -205,13 +205,13 @@ static bool run_repeat(Worker *worker, const Instruction *loop) {
 static bool run_call(Worker *worker, const Instruction *call) {
     worker->steps += call->steps;
     if (!call->may_leave)
-        return run_body(worker, call->bodies[0]);
+        return execute_body(worker, call->bodies[0]);
     const LaneSet outer = worker->active;
     LaneSet inner = take_lanes(worker);
     inner.count = outer.count;
     memcpy(inner.items, outer.items, outer.count * sizeof *outer.items);
     set_active(worker, inner);
-    run_body(worker, call->bodies[0]);
+    execute_body(worker, call->bodies[0]);
     worker->spare = inner.items;
     return resume(worker, outer, LEFT_BY_RETURN, true);
 }
@@ -223,7 +223,7 @@ static bool run_lanes(Worker *worker, const Instruction *owner, int64_t first, s
     worker->flagged[owner->place] = false;
     worker->lanes = count;
     set_active(worker, (LaneSet){worker->all, count});
-    const bool goes_on = run_body(worker, owner->bodies[0]) && count_pass(worker, owner);
+    const bool goes_on = execute_body(worker, owner->bodies[0]) && count_pass(worker, owner);
     worker->lanes = 1;
     set_active(worker, outer);
     return goes_on;
@@ -272,14 +272,14 @@ static bool run_turns(Worker *worker, const Instruction *turns) {
          start = ends[turn++]) {
         set_active(worker, (LaneSet){sorted.items + start, ends[turn] - start});
         if (worker->active.count > 0)
-            run_body(worker, turns->bodies[0]);
+            execute_body(worker, turns->bodies[0]);
     }
     worker->steps += turns->steps * TURN_STEPS;
     worker->spare = sorted.items;
     return resume(worker, outer, STAYED, turns->may_leave);
 }
 
-static bool run_check(Worker *worker, const Instruction *check) {
+static bool run_condition_check(Worker *worker, const Instruction *check) {
     const Instruction *holds = check->sources[0];
     const bool stops = check->opcode != OPCODE_CHECK_DIVISOR;
     if (stops && worker->tainting && !use_condition(worker, check))
@@ -316,6 +316,6 @@ Handler *control_handler(const Instruction *instruction) {
     case OPCODE_TURNS:
         return run_turns;
     default:
-        return run_check;
+        return run_condition_check;
     }
 }

@@ -12,7 +12,7 @@ enum {
     LAST_GENERATION = STATE_TAINTED - 2,
 };
 
-static int unit_of(const Allocation *allocation) {
+static int narrowest_unit(const Allocation *allocation) {
     return allocation->narrowest < allocation->widest ? allocation->narrowest : allocation->widest;
 }
 
@@ -29,7 +29,7 @@ static void copy_argument(const void *state, Array *array, size_t first, size_t 
 
 bool memory_open(Memory *memory, const Allocation *allocation, const RunRequest *request) {
     const bool is_given = allocation->parameter != NO_PARAMETER;
-    memory->unit = unit_of(allocation);
+    memory->unit = narrowest_unit(allocation);
     memory->argument = is_given ? request->arguments[allocation->parameter].array : NULL;
     if (is_given && !allocation->written)
         return true;
@@ -92,7 +92,7 @@ static void make_room(WorkerMemory *own, size_t units) {
 void worker_memory_open(WorkerMemory *own, const Allocation *allocation,
                         const Execution *execution) {
     *own = (WorkerMemory){allocation,
-                          .unit = unit_of(allocation),
+                          .unit = narrowest_unit(allocation),
                           .granule = allocation->widest,
                           .generation = 1,
                           .oldest_valid = 1,
@@ -109,7 +109,7 @@ void worker_memory_open(WorkerMemory *own, const Allocation *allocation,
 }
 
 bool is_kept_sparse(const Allocation *allocation) {
-    const int64_t units = allocation->bytes >> unit_of(allocation);
+    const int64_t units = allocation->bytes >> narrowest_unit(allocation);
     return allocation->copies != ONE_FOR_ALL &&
            (units * allocation->copy_count > MOST_DENSE_UNITS ||
             (allocation->copies == ONE_PER_LANE && units > MOST_DENSE_LANE_UNITS));

@@ -50,7 +50,7 @@ static bool run_part(Worker *worker, uint64_t position) {
         begin_iteration(worker);
     begin_epoch(worker);
     worker->steps += parts->steps;
-    if (!run_body(worker, parts->bodies[0]) ||
+    if (!execute_body(worker, parts->bodies[0]) ||
         (worker->steps >= worker->next_poll && !poll_run(worker, parts)))
         return false;
     return worker->loop_count > 0 || retire_part(worker, parts) || halt_run(worker, HALT_RETRY);

@@ -236,7 +236,7 @@ void watch_writes(Worker *worker, const MemoryAccess *access, const LocatedAcces
                 continue;
             if (cell->write >= search.oldest || cell->read >= search.oldest)
                 check_write(&search, cell, unit, lane,
-                            bits && read_bits(old, located->size) == bits[i]);
+                            bits && load_bits(old, located->size) == bits[i]);
             cell->write = search.now | lane;
         }
         if (bits)

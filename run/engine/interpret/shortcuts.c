@@ -22,9 +22,9 @@ ALWAYS_INLINE void get(ElementForm form, Word *word, const uint8_t *bytes) {
         memcpy(&integer, bytes, sizeof integer);
         word->integer = integer;
     } else if (form == AS_FLOAT16) {
-        word->real = half_decode((uint16_t)read_bits(bytes, 2));
+        word->real = half_decode((uint16_t)load_bits(bytes, 2));
     } else {
-        word->integer = (int64_t)read_bits(bytes, form_bytes(form));
+        word->integer = (int64_t)load_bits(bytes, form_bytes(form));
     }
 }
 
@@ -33,7 +33,7 @@ ALWAYS_INLINE void put(ElementForm form, uint8_t *bytes, const Word *word) {
         const float single = (float)word->real;
         memcpy(bytes, &single, sizeof single);
     } else {
-        write_bits(bytes, form_bytes(form),
+        store_bits(bytes, form_bytes(form),
                    form == AS_FLOAT16 ? half_encode(word->real) : (uint64_t)word->integer);
     }
 }
@@ -69,7 +69,7 @@ ALWAYS_INLINE bool is_ordinary(const Worker *worker, const Instruction *instruct
 ALWAYS_INLINE size_t first_place(Worker *worker, const Instruction *instruction,
                                  const WorkerMemory *own, size_t size, size_t count) {
     const MemoryAccess *access = instruction->access;
-    size_t place = (size_t)base_of(worker, access);
+    size_t place = (size_t)uniform_address(worker, access);
     if (access->varying)
         place += (size_t)worker->words[access->varying->place + worker->first].integer;
     else if (instruction->varying)
@@ -102,11 +102,11 @@ ALWAYS_INLINE bool load_row(Worker *worker, const Instruction *load, ElementForm
                             bool varying) {
     const WorkerMemory *own = &worker->memories[load->access->allocation->number];
     if (!is_ordinary(worker, load, own))
-        return run_load(worker, load);
+        return execute_load(worker, load);
     const size_t size = form_bytes(form), count = varying ? worker->active.count : 1;
     const size_t place = first_place(worker, load, own, size, count);
     if (own->checks_states && !all_valid(own->states + place / size, count, own->oldest_valid))
-        return run_load(worker, load);
+        return execute_load(worker, load);
     get_row(form, worker->words + load->place + (varying ? worker->first : 0), own->data + place,
             count);
     return true;
@@ -116,7 +116,7 @@ ALWAYS_INLINE bool store_row(Worker *worker, const Instruction *store, ElementFo
                              bool varying) {
     const WorkerMemory *own = &worker->memories[store->access->allocation->number];
     if (!is_ordinary(worker, store, own))
-        return run_store(worker, store);
+        return execute_store(worker, store);
     const size_t size = form_bytes(form), count = varying ? worker->active.count : 1;
     const size_t place = first_place(worker, store, own, size, count);
     put_row(form, own->data + place,
@@ -129,8 +129,8 @@ ALWAYS_INLINE bool load_scattered(Worker *worker, const Instruction *load, Eleme
     const MemoryAccess *access = load->access;
     const WorkerMemory *own = &worker->memories[access->allocation->number];
     if (own->lazy || !is_ordinary(worker, load, own))
-        return run_load(worker, load);
-    const size_t base = (size_t)base_of(worker, access), count = worker->active.count;
+        return execute_load(worker, load);
+    const size_t base = (size_t)uniform_address(worker, access), count = worker->active.count;
     const Word *offsets = worker->words + access->varying->place + worker->first;
     Word *result = worker->words + load->place + worker->first;
     const uint8_t *data = own->data, *states = own->states;
@@ -146,7 +146,7 @@ ALWAYS_INLINE bool load_scattered(Worker *worker, const Instruction *load, Eleme
         others |= states[place / form_bytes(form)] ^ generation;
         get(form, &result[i], data + place);
     }
-    return others == 0 || run_load(worker, load);
+    return others == 0 || execute_load(worker, load);
 }
 
 typedef struct {

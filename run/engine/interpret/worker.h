@@ -224,7 +224,7 @@ static inline Taint taint_in(const Worker *worker, const Instruction *holder, si
     return worker->taints[holder->place + (holder->varying ? lane : 0)];
 }
 
-static inline int64_t base_of(const Worker *worker, const MemoryAccess *access) {
+static inline int64_t uniform_address(const Worker *worker, const MemoryAccess *access) {
     const int64_t uniform = access->uniform ? worker->words[access->uniform->place].integer : 0;
     return (int64_t)((uint64_t)access->offset + (uint64_t)uniform);
 }
@@ -253,7 +253,7 @@ void link_body(Instruction *body);
 // ---- control.c
 
 // Returns whether any lane is still active.
-bool run_body(Worker *worker, const Instruction *body);
+bool execute_body(Worker *worker, const Instruction *body);
 
 Handler *control_handler(const Instruction *instruction);
 
@@ -318,7 +318,7 @@ static inline void touch_pages(Worker *worker, const WorkerMemory *own, size_t p
 }
 
 // Memory is little-endian. The sizes are spelt out so that each is one move.
-static inline uint64_t read_bits(const void *bytes, size_t size) {
+static inline uint64_t load_bits(const void *bytes, size_t size) {
     uint64_t bits = 0;
     if (size == sizeof(uint32_t))
         memcpy(&bits, bytes, sizeof(uint32_t));
@@ -329,7 +329,7 @@ static inline uint64_t read_bits(const void *bytes, size_t size) {
     return bits;
 }
 
-static inline void write_bits(void *bytes, size_t size, uint64_t bits) {
+static inline void store_bits(void *bytes, size_t size, uint64_t bits) {
     if (size == sizeof(uint32_t))
         memcpy(bytes, &bits, sizeof(uint32_t));
     else if (size == sizeof(uint16_t))
@@ -339,7 +339,7 @@ static inline void write_bits(void *bytes, size_t size, uint64_t bits) {
 }
 
 void write_element(Worker *worker, const LocatedAccess *located, size_t index, uint64_t bits);
-Handler run_load, run_store;
+Handler execute_load, execute_store;
 Handler *access_handler(const Instruction *instruction);
 Handler *shortcut_for(const Instruction *instruction); // or NULL
 
