@@ -197,9 +197,9 @@ static Exits walk_iterations(SymbolicWalk *walk, const Stmt *stmt, SymbolicVar *
     if (condition)
         path_assume(walk, condition, true, false);
     const Exits exits = walk_body(walk, body);
-    if (is_ordered)
+    if (counter && is_ordered)
         counter->exit = exits.stops;
-    if (condition && condition->dtype.code == DTYPE_BOOL)
+    if (counter && condition && condition->dtype.code == DTYPE_BOOL)
         counter->exit =
             connect(walk, EXPR_OR, expr_unary(walk->context, EXPR_NOT, condition), counter->exit);
 

@@ -250,7 +250,7 @@ static void append_stores(Context *context, StmtVector *out, ExprList targets, E
             value = pinned(context, TEXT("result"), value, out);
         VECTOR_PUSH(&context->arena, &ready, value);
     }
-    for (size_t i = 0; i < values.count; i++)
+    for (size_t i = 0; i < targets.count && i < ready.count; i++)
         VECTOR_PUSH(&context->arena, out, stmt_store(context, targets.items[i], ready.items[i]));
 }
 

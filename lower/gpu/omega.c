@@ -13,7 +13,7 @@ enum { MOST_STEPS = 3000, WIDEST_SPLIT = 256 };
 #define LARGEST_CONSTANT (INT64_C(1) << 60)
 
 #define FOR_EACH_UNKNOWN(x, support)                                                               \
-    for (uint64_t rest = (support), x; rest && (x = (uint64_t)__builtin_ctzll(rest), true);        \
+    for (uint64_t rest = (support), (x); rest && ((x) = (uint64_t)__builtin_ctzll(rest), true);    \
          rest &= rest - 1)
 
 static int64_t coefficient_of(const Affine *sum, uint64_t x) {

@@ -163,7 +163,7 @@ static Value run_device_context(Elaborator *elaborator, const Arguments *argumen
 static Value run_record(Elaborator *elaborator, const Arguments *arguments) {
     static const char *const POSITIONAL[] = {"grid", "block", "cluster"};
     ValueVector items = {0};
-    for (size_t i = 0; i < (size_t)arguments->variant; i++) {
+    for (size_t i = 0; i < (size_t)arguments->variant && i < COUNT_OF(POSITIONAL); i++) {
         VECTOR_PUSH(elaborator->arena, &items, value_of_text(text_of(POSITIONAL[i])));
         VECTOR_PUSH(elaborator->arena, &items, arguments->values[i]);
     }
