@@ -163,28 +163,28 @@ static bool reaches_all(Cover *cover) {
     return cover->missing == 0;
 }
 
-// A condition as a claim on an element: rest + sign * (its index on the axis) compares so with 0.
+// A condition as a guard on an element: rest + sign * (its index on the axis) compares so with 0.
 // With no sign, `rest` is the whole condition.
 typedef struct {
     const Expr *rest;
     ExprKind comparison;
     size_t axis;
     int64_t sign;
-} Claim;
+} StoreGuard;
 
 // Whether it is true of every element that the use touches.
-static bool claim_holds(const Cover *cover, Claim claim, const BufferUse *use) {
+static bool guard_holds(const Cover *cover, StoreGuard guard, const BufferUse *use) {
     Context *context = cover->footprint->context;
     Facts *facts = cover->footprint->facts;
-    const Expr *condition = claim.rest;
-    if (claim.sign != 0) {
-        const Expr *index = use->access->access.indices.items[claim.axis];
+    const Expr *condition = guard.rest;
+    if (guard.sign != 0) {
+        const Expr *index = use->access->access.indices.items[guard.axis];
         if (index->kind == EXPR_RANGE || !dtype_is_index(index->dtype) || index->dtype.lanes != 1)
             return false;
-        Linear sum = linear_of(context, claim.rest);
-        linear_add(context, &sum, index, claim.sign);
+        Linear sum = linear_of(context, guard.rest);
+        linear_add(context, &sum, index, guard.sign);
         condition =
-            fold_binary(context, claim.comparison, linear_write(context, &sum, index->dtype),
+            fold_binary(context, guard.comparison, linear_write(context, &sum, index->dtype),
                         fold_constant(context, index->dtype, 0));
     }
     const FactsMark mark = facts_mark(facts);
@@ -196,36 +196,36 @@ static bool claim_holds(const Cover *cover, Claim claim, const BufferUse *use) {
 }
 
 // Whether the elements that it keeps out are not read here, or are written by no iteration.
-static bool claim_is_harmless(const Cover *cover, Claim claim) {
+static bool guard_is_harmless(const Cover *cover, StoreGuard guard) {
     const BufferFootprint *footprint = cover->footprint;
-    if (footprint_moves(footprint, claim.rest, cover->common->depth))
+    if (footprint_moves(footprint, guard.rest, cover->common->depth))
         return false;
-    if (claim_holds(cover, claim, cover->read))
+    if (guard_holds(cover, guard, cover->read))
         return true;
-    if (footprint_moves(footprint, claim.rest, cover->body->depth - 1))
+    if (footprint_moves(footprint, guard.rest, cover->body->depth - 1))
         return false;
     for (size_t i = 0; i < footprint->uses.count; i++)
         if (footprint->uses.items[i]->writes &&
-            !claim_holds(cover, claim, footprint->uses.items[i]))
+            !guard_holds(cover, guard, footprint->uses.items[i]))
             return false;
     return true;
 }
 
 static bool is_harmless(const Cover *cover, const Expr *condition) {
     Context *context = cover->footprint->context;
-    if (claim_is_harmless(cover, (Claim){.rest = condition}))
+    if (guard_is_harmless(cover, (StoreGuard){.rest = condition}))
         return true;
     if (!expr_kind_is_comparison(condition->kind) || !dtype_is_index(condition->binary.left->dtype))
         return false;
     const ExprList indices = cover->store->access->access.indices;
     for (size_t i = 0; i < 2 * indices.count && cover->lanes == 1; i++) {
-        Claim claim = {NULL, condition->kind, i / 2, i % 2 ? -1 : 1};
+        StoreGuard guard = {NULL, condition->kind, i / 2, i % 2 ? -1 : 1};
         Linear rest = linear_of(context, condition->binary.left);
         linear_add(context, &rest, condition->binary.right, -1);
-        linear_add(context, &rest, indices.items[claim.axis], -claim.sign);
-        claim.rest =
+        linear_add(context, &rest, indices.items[guard.axis], -guard.sign);
+        guard.rest =
             simplify_alone(context, linear_write(context, &rest, condition->binary.left->dtype));
-        if (claim_is_harmless(cover, claim))
+        if (guard_is_harmless(cover, guard))
             return true;
     }
     return false;
