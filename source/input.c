@@ -16,15 +16,8 @@ bool wait_to_retry(int descriptor, bool writes) {
     return errno == EINTR || (errno == EAGAIN && (poll(&wanted, 1, -1) >= 0 || errno == EINTR));
 }
 
-int read_all(int descriptor, Writer *into) {
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return errno;
-    if (S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_BYTES)
-        return EFBIG;
-    ON_OUT_OF_MEMORY return ENOMEM;
+static int read_to_end(int descriptor, Writer *into) {
     const size_t start = into->length;
-    writer_reserve(into, S_ISREG(status.st_mode) ? (size_t)status.st_size + 1 : BLOCK_BYTES);
     while (into->length - start <= LIMIT_FILE_BYTES) {
         char block[BLOCK_BYTES];
         const size_t room = into->capacity - into->length;
@@ -40,6 +33,17 @@ int read_all(int descriptor, Writer *into) {
             write_text(into, (Text){block, (size_t)count});
     }
     return EFBIG;
+}
+
+int read_all(int descriptor, Writer *into) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return errno;
+    if (S_ISREG(status.st_mode) && status.st_size > LIMIT_FILE_BYTES)
+        return EFBIG;
+    ON_OUT_OF_MEMORY return ENOMEM;
+    writer_reserve(into, S_ISREG(status.st_mode) ? (size_t)status.st_size + 1 : BLOCK_BYTES);
+    return read_to_end(descriptor, into);
 }
 
 int read_file(const char *path, Writer *into) {

@@ -66,8 +66,13 @@ Text trimmed(Text text) {
     return text;
 }
 
+// memmem is slow with a short part, so memchr first skips to where one could start.
 const char *find_text(Text text, const char *part) {
-    return text.length > 0 ? memmem(text.bytes, text.length, part, strlen(part)) : NULL;
+    const char *first = text.length > 0 ? memchr(text.bytes, part[0], text.length) : NULL;
+    if (!first)
+        return NULL;
+    text = text_after(text, (size_t)(first - text.bytes));
+    return memmem(text.bytes, text.length, part, strlen(part));
 }
 
 static bool continues_name(char character) {

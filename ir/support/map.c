@@ -69,7 +69,7 @@ static uint64_t hash_text(Text text) {
     return hash | 1;
 }
 
-static TextEntry *find_text(const TextMap *map, Text key, uint64_t hash) {
+static TextEntry *find_entry(const TextMap *map, Text key, uint64_t hash) {
     for (size_t slot = first_slot(hash, map->capacity);; slot = (slot + 1) & (map->capacity - 1)) {
         TextEntry *entry = &map->entries[slot];
         if (!entry->hash || (entry->hash == hash && text_equal(entry->key, key)))
@@ -78,7 +78,7 @@ static TextEntry *find_text(const TextMap *map, Text key, uint64_t hash) {
 }
 
 void *text_map_get(const TextMap *map, Text key) {
-    return map->count ? find_text(map, key, hash_text(key))->value.returned : NULL;
+    return map->count ? find_entry(map, key, hash_text(key))->value.returned : NULL;
 }
 
 void text_map_put(Arena *arena, TextMap *map, Text key, const void *value) {
@@ -87,11 +87,11 @@ void text_map_put(Arena *arena, TextMap *map, Text key, const void *value) {
         grown.entries = arena_zeroed(arena, grown.capacity * sizeof *grown.entries);
         for (size_t i = 0; i < map->capacity; i++)
             if (map->entries[i].hash)
-                *find_text(&grown, map->entries[i].key, map->entries[i].hash) = map->entries[i];
+                *find_entry(&grown, map->entries[i].key, map->entries[i].hash) = map->entries[i];
         *map = grown;
     }
     const uint64_t hash = hash_text(key);
-    TextEntry *entry = find_text(map, key, hash);
+    TextEntry *entry = find_entry(map, key, hash);
     map->count += !entry->hash;
     *entry = (TextEntry){key, hash, {.given = value}};
 }

@@ -163,7 +163,7 @@ static bool reaches_all(Cover *cover) {
     return cover->missing == 0;
 }
 
-// A condition as a guard on an element: rest + sign * (its index on the axis) compares so with 0.
+// A condition as a bound on an element: rest + sign * (its index on the axis) compares so with 0.
 // With no sign, `rest` is the whole condition.
 typedef struct {
     const Expr *rest;

@@ -13,6 +13,9 @@
 
 Value call_path(Elaborator *elaborator, Value path, Call *call);
 
+// The same, for a call that has its name already, in one of the spaces of TVMScript's functions.
+Value call_in_script(Elaborator *elaborator, Space space, Call *call);
+
 Value keyword_value(const Call *call, const char *name); // or VALUE_ABSENT
 bool has_keyword(const Call *call, const char *name);
 void put_first(Elaborator *elaborator, Call *call, Value argument);

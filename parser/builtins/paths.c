@@ -187,8 +187,13 @@ static bool is_tilelang_instruction(const Call *call) {
            (text_is(call->name, "ptx_cp_async") || text_is(call->name, "ptx_ldmatrix"));
 }
 
-static Value call_script_function(Elaborator *elaborator, Space space, Call *call) {
+Value call_in_script(Elaborator *elaborator, Space space, Call *call) {
     const Value *given = call->positional.items;
+    if ((space == SPACE_SCRIPT || space == SPACE_API) && text_is(call->name, "call_tir") &&
+        call->positional.count > 0 && given[0].kind == VALUE_PATH) {
+        call->positional = (ValueList){given + 1, call->positional.count - 1};
+        return call_path(elaborator, given[0], call);
+    }
     if (space == SPACE_API && text_is(call->name, "Let") && call->positional.count == 3)
         return let_expression(elaborator, given[0], given[1], given[2]);
     if (is_tilelang_instruction(call))
@@ -231,11 +236,6 @@ Value call_path(Elaborator *elaborator, Value path, Call *call) {
         refuse_value(elaborator, path, "a function");
         return value_of_kind(VALUE_INVALID);
     }
-    if ((path.space == SPACE_SCRIPT || path.space == SPACE_API) && text_is(path.text, "call_tir") &&
-        call->positional.count > 0 && call->positional.items[0].kind == VALUE_PATH) {
-        call->positional.count--;
-        return call_path(elaborator, *call->positional.items++, call);
-    }
     switch (path.space) {
     case SPACE_IR:
         return call_ir_function(elaborator, call);
@@ -249,7 +249,7 @@ Value call_path(Elaborator *elaborator, Value path, Call *call) {
     case SPACE_BLOCKS:
     case SPACE_LAYOUT:
     case SPACE_API:
-        return call_script_function(elaborator, path.space, call);
+        return call_in_script(elaborator, path.space, call);
     }
     return refuse_without_python(elaborator, call->callee, "the call of '%.*s'",
                                  TEXT_ARGS(path.text));

@@ -1,6 +1,6 @@
 // The lines that TVM's printers put round a dump. A logger may have put its own prefix before the
 // first of them.
-#define _GNU_SOURCE // memmem
+#include "ir/support/lines.h"
 #include "parser/document/indexer.h"
 
 static void add_line(Indexer *indexer, GeneratedKind kind, uint32_t start, Text path) {
@@ -38,10 +38,10 @@ static void note_header(Indexer *indexer, PythonScope *file, uint32_t start) {
         text_map_put(arena, &file->header_names, name, arena_copy(arena, &meaning, sizeof meaning));
 }
 
-static bool find_in_line(const Indexer *indexer, Text part, uint32_t *start) {
+static bool find_in_line(const Indexer *indexer, const char *part, uint32_t *start) {
     const Text source = indexer->document->source;
     const Text line = text_in(source, (Span){indexer->line.code.start, indexer->line.end});
-    const char *found = memmem(line.bytes, line.length, part.bytes, part.length);
+    const char *found = find_text(line, part);
     *start = found ? (uint32_t)(found - source.bytes) : 0;
     return found != NULL;
 }
@@ -65,7 +65,7 @@ void note_generated_line(Indexer *indexer, PythonScope *file) {
             add_line(indexer, GENERATED_METADATA, line->code.start, (Text){0});
         else
             note_header(indexer, file, line->code.start);
-    } else if (find_in_line(indexer, TEXT("# from "), &start)) {
+    } else if (find_in_line(indexer, "# from ", &start)) {
         note_header(indexer, file, start);
     } else if (line_ends_with(indexer, future)) {
         add_line(indexer, GENERATED_FUTURE, line->code.end - (uint32_t)future.length, (Text){0});

@@ -168,8 +168,20 @@ static Value look_into_call(Elaborator *elaborator, const Syntax *syntax, Value 
     return value_of_kind(VALUE_INVALID);
 }
 
+// Nearly every call is written T.name(...), and needs no value for what it calls.
+static bool calls_script(const Elaborator *elaborator, const Syntax *callee) {
+    return callee->kind == SYNTAX_ATTRIBUTE && callee->named.value->kind == SYNTAX_NAME &&
+           name_is_script(elaborator, callee->named.value->text);
+}
+
 static Value evaluate_call(Elaborator *elaborator, const Syntax *syntax) {
     Call call = {.callee = syntax->call.callee->span, .span = syntax->span};
+    if (calls_script(elaborator, syntax->call.callee)) {
+        call.name = syntax->call.callee->named.name;
+        if (!evaluate_arguments(elaborator, evaluate, syntax->call.arguments, &call))
+            return value_of_kind(VALUE_INVALID);
+        return call_in_script(elaborator, SPACE_SCRIPT, &call);
+    }
     Value callee = evaluate_callee(elaborator, syntax->call.callee, &call);
     callee.span = call.callee;
     if (value_is_invalid(callee) ||

@@ -186,3 +186,10 @@ Value name_value(Elaborator *elaborator, Text text, Span span) {
     binding->used_by = elaborator->statement;
     return used_here(elaborator, binding->value);
 }
+
+bool name_is_script(const Elaborator *elaborator, Text text) {
+    const Name *name = text_map_get(&elaborator->names, text);
+    return name && !name->innermost && !elaborator->activation->caller &&
+           name->outer.kind == VALUE_PATH && name->outer.space == SPACE_SCRIPT &&
+           name->outer.text.length == 0;
+}

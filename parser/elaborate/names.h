@@ -58,4 +58,7 @@ Binding *name_find(const Elaborator *elaborator, Text text);
 // The value of a name, wherever it is bound. It may be VALUE_UNKNOWN.
 Value name_value(Elaborator *elaborator, Text text, Span span);
 
+// Whether the kernel's own code has used the name before, and found it to be T.
+bool name_is_script(const Elaborator *elaborator, Text text);
+
 #endif
