@@ -160,7 +160,8 @@ static bool compute(ExprKind kind, int64_t left, int64_t right, int64_t *result)
                             : !__builtin_sub_overflow(left, right, result);
 }
 
-const Expr *index_binary(IndexBuilder *builder, ExprKind kind, const Expr *left, const Expr *right) {
+const Expr *index_binary(IndexBuilder *builder, ExprKind kind, const Expr *left,
+                         const Expr *right) {
     if (expr_kind_is_ring(kind) && left->kind == EXPR_INT && right->kind == EXPR_INT) {
         int64_t result;
         const bool fits = compute(kind, left->integer, right->integer, &result);
@@ -250,7 +251,8 @@ static size_t count_divisions(const Expr *expr) {
     return count;
 }
 
-static const Expr *with_number(IndexBuilder *builder, ExprKind kind, const Expr *left, int64_t right) {
+static const Expr *with_number(IndexBuilder *builder, ExprKind kind, const Expr *left,
+                               int64_t right) {
     return index_binary(builder, kind, left, index_number(builder, right));
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 const char *index_map_read(Context *context, const Expr *lambda, IndexMap *map);
 
 // Builds the result for one axis anew, over these indices.
-const Expr *index_map_apply(IndexBuilder *builder, const IndexMap *map, size_t axis, ExprList indices);
+const Expr *index_map_apply(IndexBuilder *builder, const IndexMap *map, size_t axis,
+                            ExprList indices);
 
 // A map as it acts on one shape.
 typedef struct {

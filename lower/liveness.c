@@ -26,8 +26,8 @@ typedef struct {
     Pool *pool;
     const char *obstacle;            // why it keeps its own storage, or NULL
     size_t loop_depth, thread_depth; // at the definition
-    const LiveRange *home;            // the body that defines it
-    const LiveRange *last_loop;       // the last that it must outlive, or NULL
+    const LiveRange *home;           // the body that defines it
+    const LiveRange *last_loop;      // the last that it must outlive, or NULL
     int64_t alignment;               // that it asks for
     bool is_used, escapes, is_shared;
 } Usage;

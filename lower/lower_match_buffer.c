@@ -141,7 +141,8 @@ static bool bind_field(Matcher *matcher, const Buffer *buffer, const Expr *field
     return value != NULL;
 }
 
-static const Expr *address_at(const Rewriter *rewriter, const MatchedRegion *match, ExprList indices) {
+static const Expr *address_at(const Rewriter *rewriter, const MatchedRegion *match,
+                              ExprList indices) {
     return element_address(index_builder_for(rewriter->context, rewriter->facts, match->parent),
                            match->parent, parent_indices(rewriter->context, match, indices));
 }
@@ -169,8 +170,8 @@ static bool is_evenly_spaced(const Rewriter *rewriter, const MatchedRegion *matc
 }
 
 // Gives the address of the region's first element, and the step from there along each axis.
-static const Expr *measure_region(const Rewriter *rewriter, const MatchedRegion *match, ExprList extents,
-                                  const Expr **strides) {
+static const Expr *measure_region(const Rewriter *rewriter, const MatchedRegion *match,
+                                  ExprList extents, const Expr **strides) {
     Context *context = rewriter->context;
     const Buffer *parent = match->parent;
     if (layout_foreign_axis(parent->layout).length > 0)
@@ -200,8 +201,8 @@ static const Expr *measure_region(const Rewriter *rewriter, const MatchedRegion 
     return is_even ? start : NULL;
 }
 
-static void bind_fields(Matcher *matcher, const Buffer *buffer, MatchedRegion *match, ExprList extents,
-                        StmtVector *prelude) {
+static void bind_fields(Matcher *matcher, const Buffer *buffer, MatchedRegion *match,
+                        ExprList extents, StmtVector *prelude) {
     Context *context = matcher->rewriter.context;
     const Expr **strides = ARENA_ARRAY(&context->arena, const Expr *, extents.count);
     const Expr *start = measure_region(&matcher->rewriter, match, extents, strides);

@@ -102,7 +102,8 @@ static int compare_events(const void *first, const void *second) {
 // Gives each tensor an offset, and the pool its size. Returns the most bytes that are live at once.
 static int64_t pack_pool(Arena *arena, Pool *pool) {
     const size_t count = pool->tensors.count;
-    LifeEvent *births = ARENA_ARRAY(arena, LifeEvent, count), *deaths = ARENA_ARRAY(arena, LifeEvent, count);
+    LifeEvent *births = ARENA_ARRAY(arena, LifeEvent, count),
+              *deaths = ARENA_ARRAY(arena, LifeEvent, count);
     for (size_t i = 0; i < count; i++) {
         Tensor *tensor = pool->tensors.items[i];
         births[i] = (LifeEvent){tensor->life.first, tensor, i};
@@ -306,7 +307,7 @@ const Function *plan_storage(Lowering *lowering, const Function *function) {
         return function;
     Context *context = lowering->context;
     StoragePlanner planner = {{context, move_pointer, plan_stmt, .buffer = move_buffer},
-                       .lowering = lowering};
+                              .lowering = lowering};
     const Liveness liveness = find_liveness(context, function);
     for (size_t i = 0; i < liveness.exceptions.count; i++)
         explain(lowering, liveness.exceptions.items[i].buffer, liveness.exceptions.items[i].reason);

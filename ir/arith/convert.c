@@ -288,7 +288,8 @@ static bool as_digit(Facts *facts, const Atom *atom, DType dtype, WrittenDigit *
         bounds_binary(EXPR_MUL, bounds_exactly(a.coefficient), bounds_exactly(m.coefficient));
     if (!bounds_fit(scale, dtype))
         return false;
-    *digit = (WrittenDigit){inner->left, sum_of_term(facts, term_multiply(facts, m, a)), inner->right};
+    *digit =
+        (WrittenDigit){inner->left, sum_of_term(facts, term_multiply(facts, m, a)), inner->right};
     return !dtype_wraps(dtype) || sum_fits(facts, digit->upper, dtype);
 }
 

@@ -48,7 +48,8 @@ static void print_iters(Printer *printer, const char *keyword, LayoutIterList di
     for (size_t i = 0; i < digits.count; i++) {
         print_separator(printer, i);
         PUT(printer, "T.Iter(");
-        print_values(printer, EXPR_LIST_OF(printer->context, digits.items[i].extent, digits.items[i].stride));
+        print_values(printer, EXPR_LIST_OF(printer->context, digits.items[i].extent,
+                                           digits.items[i].stride));
         PUT(printer, ", ");
         print_string(printer, digits.items[i].axis);
         PUT(printer, ")");

@@ -136,7 +136,7 @@ static void compile_function(Compiler *compiler, const Function *function,
     forget_names(compiler, mark);
 }
 
-static const Function *find_callee(Compiler *compiler, Text name, Span span) {
+const Function *find_callee(Compiler *compiler, Text name, Span span) {
     const FunctionList module = compiler->request->module;
     const Function *callee = NULL;
     for (size_t i = 0; i < module.count; i++) {
@@ -149,10 +149,6 @@ static const Function *find_callee(Compiler *compiler, Text name, Span span) {
         refuse_to_run(compiler, span,
                       "cannot execute the call of '%.*s', which is not in the module",
                       TEXT_ARGS(name));
-    for (const InlinedCall *call = compiler->call; call; call = call->caller)
-        if (call->function == callee)
-            refuse_to_run(compiler, span, "cannot execute '%.*s', which calls itself",
-                          TEXT_ARGS(name));
     return callee;
 }
 
@@ -172,6 +168,10 @@ static void match_sizes(Compiler *compiler, const Buffer *parameter, const Expr 
 // A launch from the host passes its extents after the arguments; the kernel's text has them too.
 Components compile_function_call(Compiler *compiler, Text name, ExprList arguments, Span span) {
     const Function *callee = find_callee(compiler, name, span);
+    for (const InlinedCall *call = compiler->call; call; call = call->caller)
+        if (call->function == callee)
+            refuse_to_run(compiler, span, "cannot execute '%.*s', which calls itself",
+                          TEXT_ARGS(name));
     ParameterLeaves parameters = {0};
     ExprVector given = {0};
     gather_leaves(compiler->arena, callee->parameters, &parameters);

@@ -135,6 +135,7 @@ void forget_names(Compiler *compiler, size_t mark);
 bool is_known_here(Compiler *compiler, const Expr *expr);
 
 Site *site_at(Compiler *compiler, Span span, Text words);
+const Function *find_callee(Compiler *compiler, Text name, Span span); // or refuses
 Components compile_function_call(Compiler *compiler, Text name, ExprList arguments, Span span);
 void compile_return(Compiler *compiler, const Expr *value);
 
@@ -280,6 +281,10 @@ void find_quiet_reads(Compiler *compiler);
 
 Components compile_call(Compiler *compiler, const Expr *call);
 _Noreturn void refuse_call(Compiler *compiler, const Expr *call);
+
+// For code that these inputs never reach: an unknown call there still keeps a kernel from being
+// clean.
+void require_known_calls(Compiler *compiler, StmtList body);
 
 static inline const Expr *call_argument(const Expr *call, size_t index) {
     return call->call.arguments.items[index];

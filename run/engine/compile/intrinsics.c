@@ -1,6 +1,8 @@
 // Calls: finding the row for one, and the rows of those that one thread makes alone.
 #include "run/engine/compile/intrinsics.h"
 
+#include "ir/visit.h"
+
 void refuse_call(Compiler *compiler, const Expr *call) {
     if (call->kind != EXPR_CALL)
         refuse_to_run(compiler, call->span, "cannot execute this");
@@ -57,17 +59,6 @@ static Components compile_packed(Compiler *compiler, const Expr *call, const Int
     (void)row;
     return compile_function_call(compiler, string_argument(compiler, call, 0),
                                  arguments_after(call, 1), call->span);
-}
-
-static Components compile_extern(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    (void)row;
-    const Text name = string_argument(compiler, call, 1);
-    MathFunction *function = find_extern_math(name);
-    if (function)
-        return compile_math(compiler, call, function, 2);
-    if (text_starts_with(name, "tl::"))
-        return compile_tilelang_extern(compiler, call, name);
-    return compile_function_call(compiler, name, arguments_after(call, 2), call->span);
 }
 
 static Components compile_is_nan(Compiler *compiler, const Expr *call, const Intrinsic *row) {
@@ -285,23 +276,54 @@ Instruction *emit_atomic(Compiler *compiler, MemoryAccess *access, ExprKind kind
         (Instruction){.opcode = OPCODE_ATOMIC, .kind = kind, .operands = {value, replacement}});
 }
 
-static Components compile_atomic(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    Pointer pointer = compile_pointer(compiler, call_argument(call, 0));
-    Components value = compile_number(compiler, call_argument(call, 1));
+// The operands are a pointer, a value and, for a compare-and-swap, its replacement.
+static Components compile_update(Compiler *compiler, ExprKind kind, ExprList operands, Span span) {
+    Pointer pointer = compile_pointer(compiler, operands.items[0]);
+    Components value = compile_number(compiler, operands.items[1]);
     if (dtype_is_number(pointer.element))
         value = convert_components(compiler, value,
                                    dtype_with_lanes(pointer.element, value.dtype.lanes));
     pointer.element = dtype_element(value.dtype);
     const Components replacement =
-        row->detail == EXPR_EQ
-            ? convert_components(compiler, compile_number(compiler, call_argument(call, 2)),
-                                 value.dtype)
+        kind == EXPR_EQ
+            ? convert_components(compiler, compile_number(compiler, operands.items[2]), value.dtype)
             : components_of(compiler, value.dtype, NULL);
     const Components old = components_new(compiler, value.dtype);
     for (int i = 0; i < value.dtype.lanes; i++)
-        old.items[i] = emit_atomic(compiler, access_nth(compiler, pointer, i, call->span),
-                                   (ExprKind)row->detail, value.items[i], replacement.items[i]);
+        old.items[i] = emit_atomic(compiler, access_nth(compiler, pointer, i, span), kind,
+                                   value.items[i], replacement.items[i]);
     return old;
+}
+
+static Components compile_atomic(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    return compile_update(compiler, (ExprKind)row->detail, call->call.arguments, call->span);
+}
+
+// CUDA's own functions, as T.call_extern names them.
+static const Intrinsic *find_extern_atomic(Text name) {
+    static const Intrinsic atomics[] = {{"atomicAdd", NULL, 2, EXPR_ADD},
+                                        {"atomicCAS", NULL, 3, EXPR_EQ},
+                                        {"atomicMax", NULL, 2, EXPR_MAX},
+                                        {"atomicMin", NULL, 2, EXPR_MIN}};
+    for (size_t i = 0; i < COUNT_OF(atomics); i++)
+        if (text_is(name, atomics[i].name))
+            return &atomics[i];
+    return NULL;
+}
+
+static Components compile_extern(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    (void)row;
+    const Text name = string_argument(compiler, call, 1);
+    const ExprList operands = arguments_after(call, 2);
+    MathFunction *function = find_extern_math(name);
+    if (function)
+        return compile_math(compiler, call, function, 2);
+    const Intrinsic *atomic = find_extern_atomic(name);
+    if (atomic && operands.count == atomic->arguments)
+        return compile_update(compiler, (ExprKind)atomic->detail, operands, call->span);
+    if (text_starts_with(name, "tl::"))
+        return compile_tilelang_extern(compiler, call, name);
+    return compile_function_call(compiler, name, operands, call->span);
 }
 
 static const Intrinsic ROWS[] = {
@@ -359,13 +381,7 @@ static Components compile_row(Compiler *compiler, const Expr *call, const Intrin
     return result;
 }
 
-Components compile_call(Compiler *compiler, const Expr *call) {
-    const Op *op = call->call.op;
-    if (op->role == OP_FUNCTION)
-        return compile_function_call(compiler, text_of(op->name), call->call.arguments, call->span);
-    MathFunction *function = op->role == OP_OTHER ? find_math(text_of(op->name)) : NULL;
-    if (function)
-        return compile_math(compiler, call, function, 0);
+static const Intrinsic *find_row(const Expr *call) {
     const IntrinsicList tables[] = {{ROWS, COUNT_OF(ROWS)},
                                     warp_intrinsics(),
                                     async_copy_intrinsics(),
@@ -374,9 +390,50 @@ Components compile_call(Compiler *compiler, const Expr *call) {
     for (size_t table = 0; table < COUNT_OF(tables); table++) {
         for (size_t i = 0; i < tables[table].count; i++) {
             const Intrinsic *row = &tables[table].items[i];
-            if (strcmp(row->name, op->name) == 0 && call->call.arguments.count >= row->arguments)
-                return compile_row(compiler, call, row);
+            if (strcmp(row->name, call->call.op->name) == 0 &&
+                call->call.arguments.count >= row->arguments)
+                return row;
         }
     }
-    refuse_call(compiler, call);
+    return NULL;
+}
+
+Components compile_call(Compiler *compiler, const Expr *call) {
+    const Op *op = call->call.op;
+    if (op->role == OP_FUNCTION)
+        return compile_function_call(compiler, text_of(op->name), call->call.arguments, call->span);
+    MathFunction *function = op->role == OP_OTHER ? find_math(text_of(op->name)) : NULL;
+    if (function)
+        return compile_math(compiler, call, function, 0);
+    const Intrinsic *row = find_row(call);
+    if (!row)
+        refuse_call(compiler, call);
+    return compile_row(compiler, call, row);
+}
+
+typedef struct {
+    Visitor visitor;
+    Compiler *compiler;
+} CallSearch;
+
+static bool require_known_call(Visitor *visitor, const Expr *expr) {
+    Compiler *compiler = ((CallSearch *)visitor)->compiler;
+    if (expr->kind != EXPR_CALL)
+        return true;
+    const Intrinsic *row = find_row(expr);
+    if (!row && expr->call.op->role == OP_UNKNOWN)
+        refuse_call(compiler, expr);
+    if (row && row->compile == compile_packed)
+        find_callee(compiler, string_argument(compiler, expr, 0), expr->span);
+    if (row && row->compile == compile_extern) {
+        const Text name = string_argument(compiler, expr, 1);
+        if (!find_extern_math(name) && !find_extern_atomic(name) && !text_starts_with(name, "tl::"))
+            find_callee(compiler, name, expr->span);
+    }
+    return true;
+}
+
+void require_known_calls(Compiler *compiler, StmtList body) {
+    CallSearch search = {{.expr = require_known_call}, compiler};
+    visit_body(&search.visitor, body);
 }

@@ -18,6 +18,8 @@ static void compile_if(Compiler *compiler, const Stmt *stmt) {
     Instruction *condition = compile_scalar(compiler, stmt->branch.condition);
     if (is_constant(condition)) {
         compile_body(compiler, condition->low ? stmt->branch.then_body : stmt->branch.else_body);
+        require_known_calls(compiler,
+                            condition->low ? stmt->branch.else_body : stmt->branch.then_body);
         return;
     }
     begin_branch(compiler, condition, stmt->branch.condition->span);
