@@ -26,7 +26,9 @@ typedef struct {
     PointerMap matches; // Buffer to MatchedRegion
     VarSet taken;       // the variables that a statement or the signature gives a value
     PointerMap lacking; // Var to the Buffer whose region has no value for it
+    PointerMap wide;    // Var to its value in int64, for an int32 offset that may not hold it
     VECTOR(const Var *) bound;
+    bool promises_int32;
 } Matcher;
 
 static void add_var(Visitor *visitor, const Var *var) {
@@ -102,6 +104,29 @@ static bool is_matched(void *state, const Buffer *buffer) {
     return pointer_map_get(&((Matcher *)state)->matches, buffer) != NULL;
 }
 
+// A pointer's offset is a flat index, and so is not bound by the dtype of a variable in it.
+static const Expr *pointer_offset(Matcher *matcher, const Expr *offset) {
+    const Expr *wide =
+        offset->kind == EXPR_VAR ? pointer_map_get(&matcher->wide, offset->var) : NULL;
+    if (offset->kind != EXPR_ADD)
+        return wide ? wide : rewrite_expr(&matcher->rewriter, offset);
+    return fold_add(matcher->rewriter.context, pointer_offset(matcher, offset->binary.left),
+                    pointer_offset(matcher, offset->binary.right));
+}
+
+static const Expr *lower_pointer(Matcher *matcher, const Expr *call) {
+    enum { OFFSET = 2 };
+    Context *context = matcher->rewriter.context;
+    ExprVector arguments = {0};
+    for (size_t i = 0; i < call->call.arguments.count; i++) {
+        const Expr *old = call->call.arguments.items[i];
+        const Expr *argument =
+            i == OFFSET ? pointer_offset(matcher, old) : rewrite_expr(&matcher->rewriter, old);
+        VECTOR_PUSH(&context->arena, &arguments, argument);
+    }
+    return expr_with_operands(context, call, LIST_OF(ExprList, arguments));
+}
+
 static const Expr *lower_expr(Rewriter *rewriter, const Expr *expr) {
     Matcher *matcher = (Matcher *)rewriter;
     Context *context = rewriter->context;
@@ -109,6 +134,8 @@ static const Expr *lower_expr(Rewriter *rewriter, const Expr *expr) {
         check_use(matcher, expr->var);
     if (refuses_call(rewriter, expr, is_matched, "replaced by the region that it matches"))
         return expr_invalid(context);
+    if (expr_calls(expr, OP_ACCESS_PTR) && matcher->wide.count > 0)
+        return lower_pointer(matcher, expr);
     const bool takes_address = expr_calls(expr, OP_ADDRESS_OF) && expr->call.arguments.count == 1;
     const Expr *use = takes_address ? expr->call.arguments.items[0] : expr;
     const Buffer *buffer = expr_named_buffer(use);
@@ -201,6 +228,17 @@ static const Expr *measure_region(const Rewriter *rewriter, const MatchedRegion 
     return is_even ? start : NULL;
 }
 
+static void keep_wide_offset(Matcher *matcher, const Var *var, const MatchedRegion *match) {
+    Context *context = matcher->rewriter.context;
+    IndexBuilder builder = index_builder_for(context, matcher->rewriter.facts, match->parent);
+    index_cover(&builder, match->parent);
+    if (matcher->promises_int32 || builder.dtype.bits <= var->type.dtype.bits)
+        return;
+    const Expr *wide = element_address(builder, match->parent, match->origin);
+    if (is_copyable(wide) && wide->kind != EXPR_INT)
+        pointer_map_put(&context->arena, &matcher->wide, var, wide);
+}
+
 static void bind_fields(Matcher *matcher, const Buffer *buffer, MatchedRegion *match,
                         ExprList extents, StmtVector *prelude) {
     Context *context = matcher->rewriter.context;
@@ -208,7 +246,10 @@ static void bind_fields(Matcher *matcher, const Buffer *buffer, MatchedRegion *m
     const Expr *start = measure_region(&matcher->rewriter, match, extents, strides);
     if (start && buffer->elem_offset->kind == EXPR_VAR)
         start = pinned(context, name_with_suffix(context, buffer->name, "offset"), start, prelude);
+    const size_t bound_count = matcher->bound.count;
     match->data_is_parents = bind_field(matcher, buffer, buffer->elem_offset, start);
+    if (start && matcher->bound.count > bound_count)
+        keep_wide_offset(matcher, buffer->elem_offset->var, match);
     for (size_t axis = 0; axis < buffer->strides.count; axis++)
         match->data_is_parents &=
             bind_field(matcher, buffer, buffer->strides.items[axis], start ? strides[axis] : NULL);
@@ -270,6 +311,8 @@ static void release_vars(Matcher *matcher, size_t count) {
         const Var *var = matcher->bound.items[--matcher->bound.count];
         rewriter_replace_var(&matcher->rewriter, var, NULL);
         pointer_map_put(&matcher->rewriter.context->arena, &matcher->lacking, var, NULL);
+        if (matcher->wide.count > 0)
+            pointer_map_put(&matcher->rewriter.context->arena, &matcher->wide, var, NULL);
     }
 }
 
@@ -326,6 +369,7 @@ const Function *lower_match_buffer(Lowering *lowering, const Function *function)
     Matcher matcher = {
         .rewriter = {context, lower_expr, lower_stmt, .facts = facts_new(context)},
         .taken = {{.var = add_var}, context, {0}},
+        .promises_int32 = lowering->promises_int32,
     };
     visit_body(&matcher.taken.visitor, function->body);
     matcher.taken.visitor.expr = add_used_var;

@@ -111,6 +111,21 @@ Test(matches, nested_regions_add_up_and_bind_their_variables) {
         text, "A_1[i * 32 + 13] = T.call_extern(\"int32\", \"g\", A_1.data, i * 32 + 11, 1, 3)\n");
 }
 
+Test(matches, the_offset_of_a_pointer_is_wide_unless_it_is_known_to_fit) {
+    const char *source =
+        BLOCKS "def f(a: T.handle):\n"
+               "    n = T.int32()\n"
+               "    A = T.match_buffer(a, (n, 65536), \"int8\")\n"
+               "    for i in range(n):\n"
+               "        with T.sblock(\"b\"):\n"
+               "            V = T.match_buffer(A[i, 0:8], (8,), \"int8\", offset_factor=1)\n"
+               "            V[0] = T.call_extern(\"int8\", \"g\", V.access_ptr(\"r\", offset=4))\n";
+    assert_contains(lowered(source),
+                    "A_1.data, T.Cast(\"int64\", i) * T.int64(65536) + T.int64(4), ");
+    assert_contains(lower_checked(source, (Lowering){.promises_int32 = true}).text,
+                    "A_1.data, i * 65536 + 4, ");
+}
+
 Test(matches, a_region_that_is_read_from_memory_is_read_once) {
     assert_contains(
         lowered(HEAD
