@@ -106,7 +106,7 @@ static void rank_lines(Ranking *ranking, Focus focus) {
                                 0);
     if (focus.name.length > 0)
         text_map_put(&ranking->arena, &ranking->names, focus.name, ranking);
-    for (uint8_t distance = 0; distance < FURTHEST; distance++) {
+    for (uint8_t distance = 0; distance < (uint8_t)FURTHEST; distance++) {
         for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)
             learn_names(ranking, side, distance);
         for (Side side = SIDE_OLD; side < SIDE_COUNT; side++)

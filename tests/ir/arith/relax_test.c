@@ -35,7 +35,7 @@ static const Expr *random_index(Dice *dice, const Expr *const leaves[2], int dep
                                      EXPR_FLOOR_MOD, EXPR_CAST, EXPR_SELECT};
     Context *context = test_context();
     const Expr *number =
-        expr_int(context, INT32_DTYPE, roll(dice, 1, 9) * (one_in(dice, 4) ? -1 : 1));
+        expr_int(context, INT32_DTYPE, (int64_t)roll(dice, 1, 9) * (one_in(dice, 4) ? -1 : 1));
     if (depth == 0)
         return one_in(dice, 4) ? number : leaves[one_in(dice, 3)];
     const ExprKind kind = PICK(dice, KINDS);

@@ -149,7 +149,7 @@ SchedulePlan plan_schedule(uint64_t seed) {
         const int from = roll(dice, 0, plan.loop_count - 1);
         move(&plan, from, roll(dice, 0, plan.loop_count - 1));
     }
-    for (int tries = roll(dice, 0, 3); tries > 0; tries--)
+    for (int tries = roll(dice, 0, 3); tries > 0 && plan.loop_count > 1; tries--)
         fuse(&plan, roll(dice, 0, plan.loop_count - 2));
     const bool is_gpu = !one_in(dice, 6);
     const int outermost = is_gpu ? bind_for_gpu(&plan) : bind_outer(&plan, RUN_PARALLEL, 0, 1);
