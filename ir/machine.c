@@ -104,3 +104,7 @@ ScopeId scope_id_of(const Stmt *scope_ids) {
             return ids[i].id;
     abort(); // every row with the role OP_SCOPE_ID is above
 }
+
+bool tiles_are_dealt_out(const Function *function) {
+    return dict_get(function->attributes, TEXT("tl.has_tma")) != NULL;
+}

@@ -15,6 +15,7 @@ typedef struct {
 static const ScopeRow SCOPES[] = {
     {"global", TEAM_GRID},
     {"local.fragment", TEAM_BLOCK}, // tilelang's tile, before it is dealt out to the threads
+    {"local.reducer", TEAM_BLOCK},
     {"local", TEAM_THREAD},
     {"shared", TEAM_BLOCK},
     {"warp", TEAM_WARP},

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "ir/float_format.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     double tolerance;
     size_t port;
     PortContents before, after;
+    size_t typical_port; // one more than the parameter that `typical` is of
+    double typical;
     uint64_t nan; // its bits in this parameter's dtype, or 0
 } ResultComparer;
 
@@ -41,6 +44,39 @@ static double tolerance_for(DType dtype, double tolerance) {
     return dtype.bits == 64 ? 1e-9 : dtype.bits == 32 ? 1e-4 : 2e-2;
 }
 
+static int compare_reals(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// The median size of the first results in the parameter.
+static double typical_size(ResultComparer *comparer) {
+    enum { SAMPLES = 255 };
+    if (comparer->typical_port == comparer->port + 1)
+        return comparer->typical;
+    const PortContents before = comparer->before;
+    double sizes[SAMPLES] = {0};
+    size_t count = 0;
+    for (size_t i = 0; count < SAMPLES; i++) {
+        i = before.result ? next_written(before, i) : i;
+        if (i >= before.array->count)
+            break;
+        const double value = array_real(before.array, i);
+        sizes[count++] = isfinite(value) ? fabs(value) : 0;
+    }
+    qsort(sizes, count, sizeof *sizes, compare_reals);
+    comparer->typical_port = comparer->port + 1;
+    return comparer->typical = sizes[count > 0 ? (count - 1) / 2 : 0];
+}
+
+// A sum whose terms cancel is small, and has the rounding error of its large neighbours.
+static bool is_rounding(ResultComparer *comparer, double value, double difference) {
+    static const double share_of_typical = 0.01;
+    const double tolerance = tolerance_for(comparer->before.array->dtype, comparer->tolerance);
+    const double size = 0.1 + fabs(value);
+    return difference <= tolerance * size ||
+           difference <= tolerance * (size + share_of_typical * typical_size(comparer));
+}
+
 static bool values_agree(ResultComparer *comparer, size_t before_index, size_t after_index) {
     Array *before = comparer->before.array;
     const bool is_float = dtype_is_float(before->dtype);
@@ -55,9 +91,7 @@ static bool values_agree(ResultComparer *comparer, size_t before_index, size_t a
     if (!is_float)
         return array_integer(before, before_index) ==
                array_integer(comparer->after.array, after_index);
-    return a == b ||
-           (isfinite(difference) &&
-            difference <= tolerance_for(before->dtype, comparer->tolerance) * (0.1 + fabs(a)));
+    return a == b || (isfinite(difference) && is_rounding(comparer, a, difference));
 }
 
 static Observed observe(PortContents contents, size_t index) {

@@ -28,7 +28,7 @@ static bool takes(const Op *op, ExprList arguments) {
     for (size_t i = 0; i < count; i++) {
         const Expr *argument = arguments.items[i];
         const bool wants_region = op->uses[i] >= 'A' && op->uses[i] <= 'Z';
-        if (wants_region != expr_calls(argument, OP_REGION) ||
+        if (wants_region != expr_calls(argument, OP_REGION) || argument->kind == EXPR_REGION ||
             (op->uses[i] == 'a' && argument->kind != EXPR_LOAD))
             return false;
     }

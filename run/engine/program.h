@@ -127,6 +127,7 @@ struct Allocation {
     uint32_t level;
     size_t first_access, last_access;
     bool movable;              // a block allocates it, so that lowering will move it in to its uses
+    bool is_of_allreduce;      // it is allocated under a "reduce_scope"
     bool packed;               // its dtype is narrower than a byte
     const Grid *grid;          // that it is allocated in, or NULL
     int64_t fragment_shape[3]; // m, n and k of the wmma fragments that it holds

@@ -2,7 +2,10 @@
 
 #include "analysis/equality/equal.h"
 
-enum { PACKED_CONVENTION = 1 };
+enum {
+    PACKED_CONVENTION = 1,
+    MOST_SAMPLES_IN_A_RUN = 16, // a kernel is run whole only if it is no larger than this
+};
 
 // Reading
 
@@ -236,14 +239,39 @@ static bool run_stage(Bisection *bisection, int stage) {
     return outcome->state == STAGE_RAN;
 }
 
+// Where blocks add to each other's results, as in split-K, or a kernel reads all that an earlier
+// one wrote, a sample settles no element.
+static bool needs_whole_run(const Trial *sample) {
+    for (size_t port = 0; port < sample->run.result_count; port++)
+        if (trial_wrote(sample, port))
+            return false;
+    return trial_sampled(sample) &&
+           sample->run.parts / MOST_SAMPLES_IN_A_RUN <= sample->run.parts_run;
+}
+
+static bool run_reference(Bisection *bisection, RunRequest request) {
+    Context *context = &bisection->context;
+    Trial *reference = bisection->reference;
+    const GivenList givens = bisection->request->givens;
+    const Recipe recipe = {.seed = request.seed};
+    const Reported before = reported_so_far(context);
+    const bool ran = trial_start_reference(context, reference, request, givens, recipe);
+    bisection->is_large = ran && trial_sampled(reference);
+    if (!ran || !needs_whole_run(reference))
+        return ran;
+    trial_free(reference);
+    take_back_reports(context, before);
+    request.budget = 0;
+    return trial_start_reference(context, reference, request, givens, recipe);
+}
+
 static bool start_reference(Bisection *bisection, int stage) {
     const BisectRequest *request = bisection->request;
     Context *context = &bisection->context;
     StageOutcome *outcome = &bisection->stages[stage];
     Trial *reference = bisection->reference;
     const Reported before = reported_so_far(context);
-    const bool ran = trial_start_reference(context, reference, outcome->request, request->givens,
-                                           (Recipe){.seed = request->request.seed});
+    const bool ran = run_reference(bisection, outcome->request);
     bisection->lacks_inputs = reference->lacks_inputs ||
                               (ran && !expectations_bind(context, &bisection->expectations,
                                                          &reference->inputs, request->expected));
@@ -369,8 +397,7 @@ static int leap_back(Bisection *bisection) {
 }
 
 static void find_culprit(Bisection *bisection) {
-    bisection->culprit =
-        trial_sampled(bisection->reference) ? leap_back(bisection) : bisection->last;
+    bisection->culprit = bisection->is_large ? leap_back(bisection) : bisection->last;
     Trouble trouble = trouble_of(bisection, &bisection->stages[bisection->culprit], NULL);
     for (int stage = bisection->culprit - 1; stage >= bisection->first; stage--) {
         if (!run_stage(bisection, stage))
@@ -391,7 +418,7 @@ static void find_culprit(Bisection *bisection) {
 
 static bool has_other_inputs(const Bisection *bisection) {
     return bisection->last != bisection->first && bisection->request->expected.count == 0 &&
-           trial_has_variants(bisection->reference);
+           bisection->reference->request.budget > 0 && trial_has_variants(bisection->reference);
 }
 
 void bisect_kernel(Bisection *bisection, const BisectRequest *request, Text kernel) {
@@ -425,7 +452,7 @@ void bisect_kernel(Bisection *bisection, const BisectRequest *request, Text kern
     judge_stage(bisection, &bisection->stages[bisection->first], bisection->reference);
     if (stage_is_bad(&bisection->stages[bisection->last]))
         find_culprit(bisection);
-    const bool runs_all = request->runs_every_stage && !trial_sampled(bisection->reference);
+    const bool runs_all = request->runs_every_stage && !bisection->is_large;
     for (int stage = bisection->first; runs_all && stage < bisection->last; stage++)
         run_stage(bisection, stage);
 }

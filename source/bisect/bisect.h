@@ -59,6 +59,7 @@ typedef struct {
     bool lacks_inputs; // they are at fault, and no stage: see `diagnostics`, about stage `first`
     int first, last;   // of the stages that ran; or NO_STAGE
     Trial *reference;
+    bool is_large; // it is past the budget, so that as few stages are run as can be
     Expectations expectations;
     size_t rounds; // how many sets of inputs the last stage was given
 

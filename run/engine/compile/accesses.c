@@ -163,8 +163,27 @@ static Instruction *emit_access(Compiler *compiler, MemoryAccess *access, Instru
     return instruction;
 }
 
+// tilelang lets a kernel say what a parameter holds outside its bounds.
+static Instruction *safe_value_of(Compiler *compiler, const MemoryAccess *access) {
+    const Expr *safe = access->allocation->parameter == NO_PARAMETER
+                           ? NULL
+                           : pointer_map_get(&compiler->names, access->allocation);
+    if (!safe)
+        return NULL;
+    const DType dtype = dtype_element(access->site->dtype);
+    Instruction *value =
+        convert_components(compiler, compile_number(compiler, safe), dtype).items[0];
+    if (dtype_is_float(dtype) == dtype_is_float(access->dtype))
+        return value;
+    return make_pure(&compiler->builder,
+                     (Instruction){.opcode = OPCODE_ENCODE, .dtype = dtype, .operands = {value}});
+}
+
 Instruction *emit_load(Compiler *compiler, MemoryAccess *access) {
-    return emit_access(compiler, access, (Instruction){.opcode = OPCODE_LOAD});
+    Instruction *inside = access->inside;
+    Instruction *safe = inside ? safe_value_of(compiler, access) : NULL;
+    Instruction *value = emit_access(compiler, access, (Instruction){.opcode = OPCODE_LOAD});
+    return safe ? make_select(&compiler->builder, inside, value, safe) : value;
 }
 
 Instruction *emit_write(Compiler *compiler, MemoryAccess *access, Instruction fields) {
@@ -183,6 +202,18 @@ void begin_writing(Compiler *compiler, const Allocation *allocation) {
     const bool shared = scope_team(allocation->scope) != TEAM_THREAD;
     if (compiler->builder.program->implied_barriers && shared)
         emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
+}
+
+// tilelang does this where it can prove an index negative, and in each lane of a vector.
+static Instruction *counted_from_end(Compiler *compiler, Components index, int lane,
+                                     Instruction *extent) {
+    ProgramBuilder *builder = &compiler->builder;
+    Instruction *scalar = index.items[lane % index.dtype.lanes];
+    if (!compiler->kernel || !compiler->kernel->is_as_written || scalar->low >= 0 ||
+        (scalar->high >= 0 && index.dtype.lanes == 1))
+        return scalar;
+    return make_select(builder, make_index_by(builder, EXPR_LT, scalar, 0),
+                       make_sum(builder, scalar, extent, 1), scalar);
 }
 
 // An access for each scalar of an element or a slice. Its last index may be a vector.
@@ -211,7 +242,8 @@ static MemoryAccess **accesses_of(Compiler *compiler, const Expr *element, bool 
     for (int i = 0; i < count; i++) {
         Instruction *scalars[LIMIT_RANK];
         for (size_t axis = 0; axis < rank; axis++)
-            scalars[axis] = indices[axis].items[i / element_lanes % indices[axis].dtype.lanes];
+            scalars[axis] =
+                counted_from_end(compiler, indices[axis], i / element_lanes, view->shape[axis]);
         accesses[i] = access_element(compiler, view, scalars, i % element_lanes, element->span);
         accesses[i]->dtype = dtype_element(*dtype);
         accesses[i]->guard =

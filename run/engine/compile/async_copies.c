@@ -5,7 +5,6 @@
 // Where the predicate is false, nothing is read, and zeros are written.
 static void copy_ahead(Compiler *compiler, const Expr *call, Pointer to, Pointer from,
                        int64_t bytes, size_t predicate_at) {
-    ProgramBuilder *builder = &compiler->builder;
     if (!dtype_is_number(from.element) || bytes < 1 || bytes > 256)
         refuse_call(compiler, call);
     const bool has_predicate = call->call.arguments.count > predicate_at &&
@@ -14,16 +13,8 @@ static void copy_ahead(Compiler *compiler, const Expr *call, Pointer to, Pointer
         has_predicate ? compile_scalar(compiler, call_argument(call, predicate_at)) : NULL;
     const DType piece = {DTYPE_UINT, (uint8_t)(8 * element_bytes(from.element)), 1};
     const int count = (int)(bytes / dtype_bytes(piece));
-    const Components values = components_new(compiler, dtype_with_lanes(piece, count));
     from.element = to.element = piece;
-    for (int i = 0; i < count; i++) {
-        MemoryAccess *source = access_nth(compiler, from, i, call->span);
-        source->guard = make_both(builder, source->guard, predicate);
-        values.items[i] = emit_load(compiler, source);
-        if (predicate)
-            values.items[i] =
-                make_select(builder, predicate, values.items[i], make_integer(builder, 0));
-    }
+    const Components values = load_vector(compiler, call, from, count, predicate);
     begin_writing(compiler, to.allocation);
     for (int i = 0; i < count; i++)
         emit_write(compiler, access_nth(compiler, to, i, call->span),

@@ -224,9 +224,14 @@ static Pointer allocate(Compiler *compiler, const BufferView *view, bool by_bloc
     Allocation *allocation =
         allocation_new(compiler, buffer->name, buffer->scope, bytes, buffer->span);
     allocation->movable = by_block;
+    allocation->is_of_allreduce = compiler->reducer != NULL;
     allocation->packed = buffer->dtype.bits < 8;
     allocate_here(compiler, allocation);
-    return (Pointer){allocation, make_integer(&compiler->builder, 0), buffer->dtype};
+    const Pointer data = {allocation, make_integer(&compiler->builder, 0), buffer->dtype};
+    // A variable of tilelang's starts at 0.
+    for (int i = 0; text_is(buffer->scope, "local.var") && i < buffer->dtype.lanes; i++)
+        emit_plain_store(compiler, access_nth(compiler, data, i, buffer->span), data.offset);
+    return data;
 }
 
 // A field of a matched buffer that is a variable with no value yet takes the region's.
@@ -278,11 +283,20 @@ void define_view(Compiler *compiler, const Buffer *buffer, Pointer data) {
     bind_in_scope(compiler, buffer, with_data(measure(compiler, buffer), data));
 }
 
+// LowerThreadAllreduce allocates its result under an attribute and uses it afterwards, where the
+// printer shows it as a buffer of the same name that nothing defines.
 static Pointer declared_data(Compiler *compiler, const Buffer *buffer, Span span) {
-    if (!buffer->data)
-        refuse_to_run(compiler, span, "cannot execute with '%.*s', which has no storage here",
-                      TEXT_ARGS(buffer->name));
-    return compile_pointer(compiler, buffer->data);
+    if (buffer->data)
+        return compile_pointer(compiler, buffer->data);
+    const Program *program = compiler->builder.program;
+    for (size_t i = program->allocations.count; compiler->kernel && i-- > 0;) {
+        Allocation *allocation = program->allocations.items[i];
+        if (allocation->is_of_allreduce && allocation->grid == compiler->grid &&
+            text_equal(allocation->name, buffer->name))
+            return (Pointer){allocation, make_integer(&compiler->builder, 0), buffer->dtype};
+    }
+    refuse_to_run(compiler, span, "cannot execute with '%.*s', which has no storage here",
+                  TEXT_ARGS(buffer->name));
 }
 
 void compile_buffer(Compiler *compiler, const Buffer *buffer, bool by_block) {

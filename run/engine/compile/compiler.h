@@ -70,8 +70,12 @@ typedef struct {
     Instruction *bound[THREAD_DIMENSIONS]; // the extent of the innermost binding of threadIdx
     uint8_t bound_axes; // bit d is set inside a binding of dimension d of threadIdx
     Instruction *lane, *part;
-    bool has_tiles; // tilelang's first level: a tile call or a T.parallel is once for the block
-    bool runs_once; // and so is all the rest, since it uses no thread's index
+    const Expr *reducers; // the dictionary in which a block of tilelang's describes them; or NULL
+    int elections;        // how many calls of begin_once are open
+    bool
+        is_as_written; // it is tilelang's, before LowerTileOp: a negative index counts from the end
+    bool has_tiles;    // tilelang's first level: a tile call or a T.parallel is once for the block
+    bool runs_once;    // and so is all the rest, since it uses no thread's index
 } KernelLaunch;
 
 typedef struct {
@@ -94,7 +98,9 @@ typedef struct {
     jmp_buf *refusal;
     ProgramBuilder builder;
 
-    PointerMap names; // a Meaning for a variable, and a BufferView for a buffer
+    // A Meaning for a variable, a BufferView for a buffer, and for the allocation of a parameter
+    // the Expr that it holds out of bounds, if a block says so.
+    PointerMap names;
     VECTOR(NameChange) changes;
     const InlinedCall *call;
     const LoopCounter *counters;
@@ -212,6 +218,7 @@ void spread_reduced(Compiler *compiler, const Expr *target);
 
 void compile_body(Compiler *compiler, StmtList body);
 void compile_assertion(Compiler *compiler, const Expr *condition, Text message, Span span);
+void compile_assumption(Compiler *compiler, const Expr *condition);
 
 // Opens a branch, unless the condition is NULL. end_branch takes the same.
 void begin_branch(Compiler *compiler, Instruction *condition, Span span);
@@ -251,6 +258,14 @@ Instruction *writer_of_unbound(Compiler *compiler, const Allocation *allocation)
 // What comes between these is done once for the block, by one of the threads that are there.
 Instruction *begin_once(Compiler *compiler, Span span);
 void end_once(Compiler *compiler, const Instruction *elected);
+
+// At tilelang's first level, a tile call or a T.parallel loop is for the block, unless it works on
+// buffers that each thread has for itself.
+bool call_is_for_block(const Expr *call);
+bool loop_is_for_block(const Stmt *loop);
+
+// Whether it names a thread's index in tilelang, before any thread is launched.
+bool binds_placeholder(const Stmt *stmt);
 
 // The threads that differ from this one only along the dimensions in a set.
 typedef struct {

@@ -181,6 +181,31 @@ static Components compile_let(Compiler *compiler, const Expr *expr) {
     return body;
 }
 
+// Among the arguments of a call that is carried, the reader leaves the vector A[i, 4:8] a region.
+static Components compile_slice(Compiler *compiler, const Expr *region) {
+    const ExprList ranges = region->access.indices;
+    const BufferView *view = view_of(compiler, region->access.buffer, region->span);
+    Instruction *indices[LIMIT_RANK];
+    int64_t lanes = 1;
+    for (size_t axis = 0; axis < ranges.count; axis++) {
+        if (lanes != 1)
+            return NO_COMPONENTS;
+        indices[axis] = compile_scalar(compiler, ranges.items[axis]->range.min);
+        lanes = compile_constant(compiler, ranges.items[axis]->range.extent);
+    }
+    if (lanes < 1 || lanes > INT8_MAX || ranges.count == 0 || view->buffer->dtype.lanes != 1)
+        return NO_COMPONENTS;
+    const Components result =
+        components_new(compiler, dtype_with_lanes(view->buffer->dtype, (int)lanes));
+    Instruction **last = &indices[ranges.count - 1];
+    for (int i = 0; i < lanes; i++) {
+        result.items[i] =
+            emit_load(compiler, access_element(compiler, view, indices, 0, region->span));
+        *last = make_index_by(&compiler->builder, EXPR_ADD, *last, 1);
+    }
+    return result;
+}
+
 static Components compile_any(Compiler *compiler, const Expr *expr) {
     ProgramBuilder *builder = &compiler->builder;
     switch (expr->kind) {
@@ -220,6 +245,8 @@ static Components compile_any(Compiler *compiler, const Expr *expr) {
         return compile_let(compiler, expr);
     case EXPR_LOAD:
         return compile_load(compiler, expr, false);
+    case EXPR_REGION:
+        return compile_slice(compiler, expr);
     case EXPR_CALL:
         return compile_call(compiler, expr);
     case EXPR_PLAIN:
@@ -235,7 +262,6 @@ static Components compile_any(Compiler *compiler, const Expr *expr) {
     case EXPR_KEYWORD:
     case EXPR_LAMBDA:
     case EXPR_BUFFER:
-    case EXPR_REGION:
     case EXPR_RANGE:
     case EXPR_LAYOUT:
     case EXPR_TYPE:

@@ -55,6 +55,30 @@ static Components compile_trap(Compiler *compiler, const Expr *call, const Intri
     return NO_COMPONENTS;
 }
 
+static Components compile_assume(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    (void)row;
+    compile_assumption(compiler, call_argument(call, 0));
+    return NO_COMPONENTS;
+}
+
+// Whether all, or any, of the elements at a pointer are not 0.
+static Components compile_quantifier(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    enum { MOST_ELEMENTS = 1024 };
+    ProgramBuilder *builder = &compiler->builder;
+    const Pointer pointer = compile_pointer(compiler, call_argument(call, 0));
+    const int64_t count = compile_constant(compiler, call_argument(call, 1));
+    if (!dtype_is_number(pointer.element) || count > MOST_ELEMENTS)
+        refuse_call(compiler, call);
+    const DType dtype = dtype_element(pointer.element);
+    Instruction *result = make_integer(builder, row->detail == EXPR_BIT_AND);
+    for (int i = 0; i < count; i++) {
+        Instruction *element = emit_load(compiler, access_nth(compiler, pointer, i, call->span));
+        result = make_index(builder, (ExprKind)row->detail, result,
+                            make_cast(builder, dtype, BOOL_DTYPE, element));
+    }
+    return components_of(compiler, BOOL_DTYPE, result);
+}
+
 static Components compile_packed(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     return compile_function_call(compiler, string_argument(compiler, call, 0),
@@ -265,52 +289,6 @@ static Components compile_is_null(Compiler *compiler, const Expr *call, const In
     return components_of(compiler, BOOL_DTYPE, make_integer(&compiler->builder, 0));
 }
 
-Instruction *emit_atomic(Compiler *compiler, MemoryAccess *access, ExprKind kind,
-                         Instruction *value, Instruction *replacement) {
-    compiler->orderings++;
-    begin_writing(compiler, access->allocation);
-    access->guard = make_both(&compiler->builder, access->guard,
-                              writer_of_unbound(compiler, access->allocation));
-    return emit_write(
-        compiler, access,
-        (Instruction){.opcode = OPCODE_ATOMIC, .kind = kind, .operands = {value, replacement}});
-}
-
-// The operands are a pointer, a value and, for a compare-and-swap, its replacement.
-static Components compile_update(Compiler *compiler, ExprKind kind, ExprList operands, Span span) {
-    Pointer pointer = compile_pointer(compiler, operands.items[0]);
-    Components value = compile_number(compiler, operands.items[1]);
-    if (dtype_is_number(pointer.element))
-        value = convert_components(compiler, value,
-                                   dtype_with_lanes(pointer.element, value.dtype.lanes));
-    pointer.element = dtype_element(value.dtype);
-    const Components replacement =
-        kind == EXPR_EQ
-            ? convert_components(compiler, compile_number(compiler, operands.items[2]), value.dtype)
-            : components_of(compiler, value.dtype, NULL);
-    const Components old = components_new(compiler, value.dtype);
-    for (int i = 0; i < value.dtype.lanes; i++)
-        old.items[i] = emit_atomic(compiler, access_nth(compiler, pointer, i, span), kind,
-                                   value.items[i], replacement.items[i]);
-    return old;
-}
-
-static Components compile_atomic(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    return compile_update(compiler, (ExprKind)row->detail, call->call.arguments, call->span);
-}
-
-// CUDA's own functions, as T.call_extern names them.
-static const Intrinsic *find_extern_atomic(Text name) {
-    static const Intrinsic atomics[] = {{"atomicAdd", NULL, 2, EXPR_ADD},
-                                        {"atomicCAS", NULL, 3, EXPR_EQ},
-                                        {"atomicMax", NULL, 2, EXPR_MAX},
-                                        {"atomicMin", NULL, 2, EXPR_MIN}};
-    for (size_t i = 0; i < COUNT_OF(atomics); i++)
-        if (text_is(name, atomics[i].name))
-            return &atomics[i];
-    return NULL;
-}
-
 static Components compile_extern(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     (void)row;
     const Text name = string_argument(compiler, call, 1);
@@ -327,14 +305,10 @@ static Components compile_extern(Compiler *compiler, const Expr *call, const Int
 }
 
 static const Intrinsic ROWS[] = {
-    {"assume", compile_nothing, 0, 0},
-    {"atomic_add", compile_atomic, 2, EXPR_ADD},
-    {"atomic_add_elem_op", compile_atomic, 2, EXPR_ADD},
-    {"atomic_add_ret_elem_op", compile_atomic, 2, EXPR_ADD},
-    {"atomic_max_elem_op", compile_atomic, 2, EXPR_MAX},
-    {"atomic_max_ret_elem_op", compile_atomic, 2, EXPR_MAX},
-    {"atomic_min_elem_op", compile_atomic, 2, EXPR_MIN},
-    {"atomic_min_ret_elem_op", compile_atomic, 2, EXPR_MIN},
+    {"__ldg", compile_same, 1, 0},
+    {"all_of", compile_quantifier, 2, EXPR_BIT_AND},
+    {"any_of", compile_quantifier, 2, EXPR_BIT_OR},
+    {"assume", compile_assume, 1, 0},
     {"break_loop", compile_leave, 0, LEFT_BY_BREAK},
     {"buffer_offset", compile_buffer_offset, 1, 0},
     {"call_cpacked", compile_packed, 1, 0},
@@ -345,13 +319,13 @@ static const Intrinsic ROWS[] = {
     {"clamp", compile_clamp, 3, 0},
     {"clz", compile_bit_count, 1, true},
     {"continue_loop", compile_leave, 0, LEFT_BY_CONTINUE},
-    {"cuda.atomic_add", compile_atomic, 2, EXPR_ADD},
-    {"cuda.atomic_cas", compile_atomic, 3, EXPR_EQ},
     {"cuda.bfloat162float", compile_same, 1, 0},
     {"cuda.half2float", compile_same, 1, 0},
     {"cuda.nano_sleep", compile_nothing, 0, 0},
     {"cuda.thread_fence", compile_nothing, 0, 0},
     {"cuda.trap_when_assert_failed", compile_trap, 1, 0},
+    {"device_assert", compile_trap, 1, 0},
+    {"device_assert_with_msg", compile_trap, 1, 0},
     {"dp4a", compile_dot_product, 3, 0},
     {"end_profile_intrinsic", compile_nothing, 0, 0},
     {"get_active_lane_mask", compile_lane_mask, 3, 0},
@@ -360,11 +334,13 @@ static const Intrinsic ROWS[] = {
     {"isnullptr", compile_is_null, 1, 0},
     {"large_uint_imm", compile_large_integer, 2, 0},
     {"likely", compile_same, 1, 0},
+    {"no_set_max_nreg", compile_nothing, 0, 0},
     {"popcount", compile_bit_count, 1, false},
     {"prefetch", compile_nothing, 0, 0},
     {"q_multiply_shift", compile_fixed_point, 4, 0},
     {"q_multiply_shift_per_axis", compile_fixed_point, 7, 0},
     {"reinterpret", compile_reinterpret, 2, 0},
+    {"set_max_nreg", compile_nothing, 0, 0},
     {"start_profile_intrinsic", compile_nothing, 0, 0},
     {"thread_return", compile_leave, 0, LEFT_BY_RETURN},
     {"tvm_thread_invariant", compile_same, 1, 0},
@@ -374,19 +350,17 @@ static const Intrinsic ROWS[] = {
 };
 
 static Components compile_row(Compiler *compiler, const Expr *call, const Intrinsic *row) {
-    const bool takes_tile = row->arguments > 0 && expr_calls(call_argument(call, 0), OP_REGION);
-    Instruction *elected = takes_tile ? begin_once(compiler, call->span) : NULL;
+    Instruction *elected = call_is_for_block(call) ? begin_once(compiler, call->span) : NULL;
     const Components result = row->compile(compiler, call, row);
     end_once(compiler, elected);
     return result;
 }
 
 static const Intrinsic *find_row(const Expr *call) {
-    const IntrinsicList tables[] = {{ROWS, COUNT_OF(ROWS)},
-                                    warp_intrinsics(),
-                                    async_copy_intrinsics(),
-                                    matrix_intrinsics(),
-                                    tile_intrinsics()};
+    const IntrinsicList tables[] = {{ROWS, COUNT_OF(ROWS)}, atomic_intrinsics(),
+                                    packed_intrinsics(),    tile_reduction_intrinsics(),
+                                    warp_intrinsics(),      async_copy_intrinsics(),
+                                    matrix_intrinsics(),    tile_intrinsics()};
     for (size_t table = 0; table < COUNT_OF(tables); table++) {
         for (size_t i = 0; i < tables[table].count; i++) {
             const Intrinsic *row = &tables[table].items[i];

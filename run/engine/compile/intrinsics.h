@@ -19,6 +19,9 @@ typedef struct {
     size_t count;
 } IntrinsicList;
 
+IntrinsicList atomic_intrinsics(void);
+IntrinsicList packed_intrinsics(void);
+IntrinsicList tile_reduction_intrinsics(void);
 IntrinsicList warp_intrinsics(void);
 IntrinsicList async_copy_intrinsics(void);
 IntrinsicList matrix_intrinsics(void);
@@ -33,8 +36,28 @@ Components compile_tilelang_extern(Compiler *compiler, const Expr *call, Text na
 Instruction *emit_atomic(Compiler *compiler, MemoryAccess *access, ExprKind kind,
                          Instruction *value, Instruction *replacement);
 
+// An atomic, whose operands are a pointer, a value and, to compare and swap, its replacement.
+Components compile_update(Compiler *compiler, ExprKind kind, ExprList operands, Span span);
+
+// The row of one of CUDA's atomics, as T.call_extern names it; or NULL.
+const Intrinsic *find_extern_atomic(Text name);
+
+// The elements at a pointer. Where there is a predicate and it is false, they are 0 and not read.
+Components load_vector(Compiler *compiler, const Expr *call, Pointer pointer, int lanes,
+                       Instruction *predicate);
+
+// How a reduction or a scan joins two values.
+typedef struct {
+    ExprKind kind;
+    bool keeps_nan;
+} Combiner;
+
+Instruction *make_combination(ProgramBuilder *builder, Combiner combiner, DType dtype,
+                              Instruction *a, Instruction *b);
+
 // The `value` of another lane of the block.
 Instruction *emit_shuffle(Compiler *compiler, Instruction *value, Instruction *lane, Span span);
+Components shuffle_all(Compiler *compiler, Components value, Instruction *lane, Span span);
 
 // NULL if there is none of that name.
 MathFunction *find_math(Text name);
@@ -52,7 +75,7 @@ typedef struct {
 ScanStep open_scan(Compiler *compiler, Instruction *extent, bool reverse, Span span);
 
 // Combines `value` with what an access holds, unless it is the first.
-Instruction *accumulate_step(Compiler *compiler, ExprKind kind, MemoryAccess *so_far,
+Instruction *accumulate_step(Compiler *compiler, Combiner combiner, MemoryAccess *so_far,
                              Instruction *value, Instruction *is_first);
 
 #endif

@@ -103,7 +103,8 @@ static void learn(Compiler *compiler, LoopPlan *plan, const Fork *fork, bool ord
 
 static bool claims_independence(const Compiler *compiler, LoopKind kind) {
     if (kind == LOOP_PARALLEL)
-        return !(compiler->kernel && compiler->kernel->has_tiles);
+        return !compiler->kernel ||
+               !(compiler->kernel->has_tiles || tiles_are_dealt_out(compiler->request->function));
     return kind == LOOP_VECTORIZED || kind == LOOP_THREAD;
 }
 
@@ -258,8 +259,9 @@ void compile_loop(Compiler *compiler, const Stmt *stmt) {
     } else if (is_free && wants_lanes(plan)) {
         compile_strips(compiler, &head, zero, head.count);
     } else {
-        Instruction *elected =
-            head.loop.kind == LOOP_PARALLEL ? begin_once(compiler, stmt->span) : NULL;
+        const bool is_once =
+            compiler->kernel && compiler->kernel->has_tiles && loop_is_for_block(stmt);
+        Instruction *elected = is_once ? begin_once(compiler, stmt->span) : NULL;
         compile_in_order(compiler, &head, plan);
         end_once(compiler, elected);
     }

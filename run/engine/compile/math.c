@@ -43,6 +43,7 @@
     ROW(nextafter, nextafter(x, y))                                                                \
     ROW(pow, pow(x, y))                                                                            \
     ROW(round, nearbyint(x))                                                                       \
+    ROW(round_ties_away_from_zero, round(x))                                                       \
     ROW(rsqrt, 1 / sqrt(x))                                                                        \
     ROW(sigmoid, 1 / (1 + exp(-x)))                                                                \
     ROW(sin, sin(x))                                                                               \

@@ -39,6 +39,13 @@ void compile_assertion(Compiler *compiler, const Expr *condition, Text message, 
                                                   .operands = {holds}});
 }
 
+// Passes drop guards on the strength of it, so inputs that break it prove nothing. TVM's
+// assumptions about the padding of a parameter are left out: no made-up array would meet them.
+void compile_assumption(Compiler *compiler, const Expr *condition) {
+    if (!condition->has_effect && (!condition->uses_buffer || compiler->kernel))
+        compile_assertion(compiler, condition, TEXT("the kernel assumes this"), condition->span);
+}
+
 static void compile_assert(Compiler *compiler, const Stmt *stmt) {
     const ExprList parts = stmt->assertion.message->items.items[1]->items;
     Text message = {0};
@@ -143,6 +150,15 @@ static void compile_across_threads(Compiler *compiler, const Stmt *stmt, BlockRe
     compiler->leader = NULL;
 }
 
+static void note_safe_values(Compiler *compiler, const Block *block) {
+    const Expr *dict = dict_get(block->annotations, TEXT("safe_value_map"));
+    for (size_t i = 0; dict && dict->kind == EXPR_DICT && i < dict->items.count; i++) {
+        const Expr *entry = dict->items.items[i];
+        bind_in_scope(compiler, compile_pointer(compiler, entry->entry.key).allocation,
+                      entry->entry.value);
+    }
+}
+
 // What a block says that it reads and writes is not evaluated: after some passes it is stale.
 static void compile_block(Compiler *compiler, const Stmt *stmt) {
     const Block *block = stmt->block;
@@ -158,6 +174,7 @@ static void compile_block(Compiler *compiler, const Stmt *stmt) {
         compile_buffer(compiler, block->allocated.items[i], true);
     for (size_t i = 0; i < block->matched.count; i++)
         compile_buffer(compiler, block->matched.items[i], true);
+    note_safe_values(compiler, block);
     Instruction *predicate = guard_of(compiler, 0, 1);
     compiler->guard = NO_COMPONENTS;
 
@@ -242,11 +259,12 @@ static void compile_statement(Compiler *compiler, const Stmt *stmt) {
     }
 }
 
-// The first scope id launches what is left of its body.
+// The first scope id, or the like in tilelang, launches what is left of its body.
 void compile_body(Compiler *compiler, StmtList body) {
     const size_t mark = compiler->changes.count;
     for (size_t i = 0; i < body.count; i++) {
-        if (body.items[i]->kind == STMT_SCOPE_IDS && !compiler->kernel) {
+        if (!compiler->kernel &&
+            (body.items[i]->kind == STMT_SCOPE_IDS || binds_placeholder(body.items[i]))) {
             compile_kernel(compiler, (StmtList){body.items + i, body.count - i});
             break;
         }

@@ -5,13 +5,15 @@
 #include "ir/visit.h"
 #include "run/engine/compile/compiler.h"
 
+enum { TILELANG_THREADS = 128 }; // of a kernel that does not say
+
 // What a look through a kernel finds, before any of it is compiled.
 typedef struct {
     Visitor visitor;
     Compiler *compiler;
     KernelLaunch *kernel;
     PointerMap threads; // the variables that tell one thread from another
-    bool uses_thread, has_root, has_tile_sign, has_tile_call, has_warp_call;
+    bool uses_thread, has_root, has_tile_sign, has_tile_call, has_warp_call, has_placeholder;
 } KernelScan;
 
 static void lengthen(KernelScan *scan, bool threads, int dimension, Instruction *extent) {
@@ -58,11 +60,18 @@ static void scan_block(KernelScan *scan, const Block *block) {
     }
     for (size_t i = 0; i < block->allocated.count; i++)
         scan->has_tile_sign |= text_is(block->allocated.items[i]->scope, "local.fragment");
+    if (!scan->kernel->reducers)
+        scan->kernel->reducers = dict_get(block->annotations, TEXT("reducer_info_v2"));
     const Expr *threads = dict_get(block->annotations, TEXT("tl.launch_threads"));
     for (size_t i = 0;
          threads && threads->kind == EXPR_LIST && i < threads->items.count && i < THREAD_DIMENSIONS;
          i++)
         lengthen(scan, true, (int)i, compile_extent(scan->compiler, threads->items.items[i]));
+}
+
+bool binds_placeholder(const Stmt *stmt) {
+    return stmt->kind == STMT_BIND && stmt->bind.value->kind == EXPR_CALL &&
+           strcmp(stmt->bind.value->call.op->name, "launch_thread_idx") == 0;
 }
 
 // An extent may use a binding that a pass has put inside the kernel.
@@ -73,9 +82,10 @@ static bool scan_statement(Visitor *visitor, const Stmt *stmt) {
     const bool is_binding = stmt_thread_binding(stmt, &binding);
     if (is_binding && binding.axis.kind == THREAD_AXIS_THREAD && !expr_is_int(binding.extent, 1))
         pointer_map_put(compiler->arena, &scan->threads, binding.var, stmt);
-    if (stmt->kind == STMT_BIND && stmt->bind.value->kind == EXPR_CALL &&
-        strcmp(stmt->bind.value->call.op->name, "launch_thread_idx") == 0)
+    if (binds_placeholder(stmt)) {
+        scan->has_placeholder = true;
         pointer_map_put(compiler->arena, &scan->threads, stmt->bind.var, stmt);
+    }
     if (is_binding && thread_axis_is_launched(binding.axis))
         lengthen(scan, binding.axis.kind == THREAD_AXIS_THREAD, binding.axis.dimension,
                  compile_extent(compiler, binding.extent));
@@ -108,8 +118,11 @@ static void scan_kernel(Compiler *compiler, KernelLaunch *kernel, StmtList body)
         {.expr = scan_expression, .stmt = scan_statement}, compiler, kernel, .has_root = false};
     visit_body(&scan.visitor, body);
     forget_names(compiler, mark);
-    kernel->has_tiles = scan.has_tile_call || (scan.has_root && scan.has_tile_sign);
+    kernel->is_as_written = scan.has_root && !tiles_are_dealt_out(compiler->call->function);
+    kernel->has_tiles = scan.has_tile_call || (kernel->is_as_written && scan.has_tile_sign);
     kernel->runs_once = kernel->has_tiles && !scan.uses_thread && !scan.has_warp_call;
+    if (scan.has_placeholder && !kernel->extents[1][0])
+        kernel->extents[1][0] = make_integer(builder, TILELANG_THREADS);
     if (scan.has_warp_call && !kernel->extents[1][0])
         kernel->extents[1][0] = make_integer(builder, WARP_SIZE);
     for (int dimension = 0; dimension < THREAD_DIMENSIONS; dimension++) {
@@ -279,13 +292,55 @@ Instruction *begin_once(Compiler *compiler, Span span) {
     Instruction *elected = emit_effect(
         &compiler->builder, (Instruction){.opcode = OPCODE_ELECT, .varying = true, .high = 1});
     begin_branch(compiler, elected, span);
+    compiler->kernel->elections++;
     return elected;
 }
 
 void end_once(Compiler *compiler, const Instruction *elected) {
     end_branch(compiler, elected);
-    if (elected)
-        emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
+    if (!elected)
+        return;
+    compiler->kernel->elections--;
+    emit_barrier(compiler, OPCODE_BARRIER, (Span){0}, (Text){0});
+}
+
+typedef struct {
+    Visitor visitor;
+    bool is_shared;
+} SharingScan;
+
+static bool note_shared_store(Visitor *visitor, const Stmt *stmt) {
+    ((SharingScan *)visitor)->is_shared |=
+        stmt->kind == STMT_STORE && !text_is(stmt->store.target->access.buffer->scope, "local");
+    return true;
+}
+
+static bool note_shared_use(Visitor *visitor, const Expr *expr) {
+    ((SharingScan *)visitor)->is_shared |=
+        (expr->kind == EXPR_CALL && expr->has_effect) ||
+        (expr->kind == EXPR_LOAD && text_is(expr->access.buffer->scope, "local.fragment"));
+    return true;
+}
+
+bool loop_is_for_block(const Stmt *loop) {
+    if (loop->kind != STMT_FOR || loop->loop.kind != LOOP_PARALLEL)
+        return false;
+    SharingScan scan = {{.expr = note_shared_use, .stmt = note_shared_store}, false};
+    visit_stmt(&scan.visitor, loop);
+    return scan.is_shared;
+}
+
+bool call_is_for_block(const Expr *call) {
+    bool takes_tile = false;
+    for (size_t i = 0; i < call->call.arguments.count; i++) {
+        const Expr *argument = call_argument(call, i);
+        if (!expr_calls(argument, OP_REGION))
+            continue;
+        if (scope_team(call_argument(argument, 0)->access.buffer->scope) == TEAM_THREAD)
+            return false;
+        takes_tile = true;
+    }
+    return takes_tile;
 }
 
 Instruction *lane_of_thread(Compiler *compiler, const Expr *call) {

@@ -67,26 +67,28 @@ static Components compile_shuffle(Compiler *compiler, const Expr *call, const In
     return result;
 }
 
-typedef enum { VOTE_ACTIVE, VOTE_BALLOT, VOTE_ANY } VoteKind;
+typedef enum { VOTE_ACTIVE, VOTE_BALLOT, VOTE_ANY, VOTE_ALL } VoteKind;
 
+// The predicate is the last argument, after a mask if there is one. All hold if none does not.
 static Components compile_vote(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     ProgramBuilder *builder = &compiler->builder;
+    const ExprKind test = row->detail == VOTE_ALL ? EXPR_EQ : EXPR_NE;
     lane_of_thread(compiler, call);
     Instruction *holds = make_integer(builder, 1);
-    if (row->detail != VOTE_ACTIVE)
-        holds =
-            make_index_by(builder, EXPR_NE, compile_scalar(compiler, call_argument(call, 1)), 0);
+    if (row->arguments > 0)
+        holds = make_index_by(builder, test,
+                              compile_scalar(compiler, call_argument(call, row->arguments - 1)), 0);
     Instruction *bits =
         emit_effect(builder, (Instruction){.opcode = OPCODE_BALLOT,
                                            .varying = true,
                                            .site = site_at(compiler, call->span, (Text){0}),
                                            .high = UINT32_MAX,
                                            .operands = {holds}});
-    if (row->detail != VOTE_ACTIVE)
+    if (row->arguments > 1)
         bits = make_index(builder, EXPR_BIT_AND, bits,
                           compile_scalar(compiler, call_argument(call, 0)));
-    if (row->detail == VOTE_ANY)
-        return components_of(compiler, INT32_DTYPE, make_index_by(builder, EXPR_NE, bits, 0));
+    if (row->detail == VOTE_ANY || row->detail == VOTE_ALL)
+        return components_of(compiler, INT32_DTYPE, make_index_by(builder, test, bits, 0));
     return components_of(compiler, UINT32_DTYPE, bits);
 }
 
@@ -112,7 +114,7 @@ static Components compile_thread_rank(Compiler *compiler, const Expr *call, cons
     return components_of(compiler, INT32_DTYPE, lane_of_thread(compiler, call));
 }
 
-static Components shuffle_all(Compiler *compiler, Components value, Instruction *lane, Span span) {
+Components shuffle_all(Compiler *compiler, Components value, Instruction *lane, Span span) {
     const Components result = components_new(compiler, value.dtype);
     for (int i = 0; i < value.dtype.lanes; i++)
         result.items[i] = emit_shuffle(compiler, value.items[i], lane, span);
@@ -190,6 +192,11 @@ static Components compile_allreduce(Compiler *compiler, const Expr *call, const 
 }
 
 static const Intrinsic ROWS[] = {
+    {"activemask", compile_vote, 0, VOTE_ACTIVE},
+    {"all_sync", compile_vote, 2, VOTE_ALL},
+    {"any_sync", compile_vote, 2, VOTE_ANY},
+    {"ballot", compile_vote, 1, VOTE_BALLOT},
+    {"ballot_sync", compile_vote, 2, VOTE_BALLOT},
     {"cuda.__activemask", compile_vote, 0, VOTE_ACTIVE},
     {"cuda.__shfl_down_sync", compile_shuffle, 4, SHUFFLE_DOWN},
     {"cuda.__shfl_sync", compile_shuffle, 4, SHUFFLE_FROM},
@@ -207,6 +214,7 @@ static const Intrinsic ROWS[] = {
     {"shfl_sync", compile_shuffle, 4, SHUFFLE_FROM},
     {"shfl_up_sync", compile_shuffle, 4, SHUFFLE_UP},
     {"shfl_xor_sync", compile_shuffle, 4, SHUFFLE_XOR},
+    {"sync_warp", compile_barrier, 0, 0},
     {"tvm_storage_sync", compile_barrier, 1, 0},
     {"tvm_thread_allreduce", compile_allreduce, 0, 0},
     {"tvm_warp_activemask", compile_vote, 0, VOTE_ACTIVE},
