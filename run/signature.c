@@ -12,7 +12,8 @@ typedef struct {
     Visitor visitor;
     Arena *arena;
     RunSignature signature;
-    PointerMap seen; // the variables that are bound, or already among the sizes
+    PointerMap seen;        // the variables that are bound, or already among the sizes
+    size_t parameter_sizes; // how many of the sizes the parameters have
 } Collector;
 
 static void add_ports(Collector *collector, ParameterList parameters) {
@@ -66,9 +67,22 @@ static void note_matched(Visitor *visitor, ExprList fields) {
             note_bound(visitor, fields.items[i]->var);
 }
 
+// The printer gives two variables one name only if they are one. So a variable that seemed free is
+// no size if a loop then takes its name: it is used before its loop, and has no value there.
+static void note_counter(Collector *collector, const Var *counter) {
+    RunSignature *signature = &collector->signature;
+    size_t kept = collector->parameter_sizes;
+    for (size_t i = kept; i < signature->sizes.count; i++)
+        if (!text_equal(signature->sizes.items[i]->name, counter->name))
+            signature->sizes.items[kept++] = signature->sizes.items[i];
+    signature->sizes.count = kept;
+}
+
 // A match binds the variables that its fields are. What a block says that it reads and writes is
 // never evaluated, and may be stale.
 static bool enter_statement(Visitor *visitor, const Stmt *stmt) {
+    if (stmt->kind == STMT_FOR)
+        note_counter((Collector *)visitor, stmt->loop.var);
     if (stmt->kind != STMT_BLOCK)
         return true;
     Block block = *stmt->block;
@@ -105,6 +119,7 @@ RunSignature signature_of(Context *context, const Function *function) {
         if (collector.signature.ports.items[i].var)
             note_bound(&collector.visitor, collector.signature.ports.items[i].var);
     visit_parameters(&collector.visitor, function->parameters);
+    collector.parameter_sizes = collector.signature.sizes.count;
     visit_body(&collector.visitor, function->body);
     return collector.signature;
 }

@@ -377,6 +377,16 @@ static Exits walk_promise(SymbolicWalk *walk, const Expr *condition) {
     return (Exits){.stops = may_stop ? expr_unary(walk->context, EXPR_NOT, condition) : NULL};
 }
 
+// tilelang turns T.assume into an attribute.
+static Exits walk_attribute(SymbolicWalk *walk, const Stmt *stmt) {
+    const PathMark mark = path_mark(walk);
+    if (text_is(stmt->attr.key, "tl.assume") && stmt->attr.node->dtype.code == DTYPE_BOOL)
+        walk_promise(walk, stmt->attr.node);
+    const Exits exits = walk_body(walk, stmt->attr.body);
+    path_restore(walk, mark);
+    return exits;
+}
+
 static Exits walk_evaluation(SymbolicWalk *walk, const Stmt *stmt) {
     const Expr *value = stmt->value;
     if (expr_calls(value, OP_ASSUME) && value->call.arguments.count == 1)
@@ -418,7 +428,7 @@ static Exits walk_stmt(SymbolicWalk *walk, const Stmt *stmt) {
     case STMT_LAUNCH:
         return walk_loop(walk, stmt);
     case STMT_ATTR:
-        return walk_body(walk, stmt->attr.body);
+        return walk_attribute(walk, stmt);
     case STMT_WITH:
         return walk_with(walk, stmt);
     case STMT_BLOCK:

@@ -35,9 +35,13 @@ static bool takes(const Op *op, ExprList arguments) {
     return true;
 }
 
-const Op *op_find_tilelang(Text name, ExprList arguments) {
+const Op *op_named_in_tilelang(Text name) {
     const OpList rows = op_tilelang_rows();
-    const Op *op = bsearch(&name, rows.items, rows.count, sizeof(Op), compare_with_row);
+    return bsearch(&name, rows.items, rows.count, sizeof(Op), compare_with_row);
+}
+
+const Op *op_find_tilelang(Text name, ExprList arguments) {
+    const Op *op = op_named_in_tilelang(name);
     return op && takes(op, arguments) ? op : NULL;
 }
 

@@ -95,7 +95,8 @@ OpList op_tilelang_rows(void);
 // The row of TVM's with this name, or NULL.
 const Op *op_find(Text name);
 
-// The row of tilelang's with this name that takes these arguments, or NULL.
+// The row of tilelang's with this name, or NULL. The second also asks that it take these arguments.
+const Op *op_named_in_tilelang(Text name);
 const Op *op_find_tilelang(Text name, ExprList arguments);
 
 // The first row with this role, or NULL.

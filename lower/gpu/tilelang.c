@@ -11,7 +11,7 @@
 
 typedef struct {
     Rewriter rewriter;
-    bool is_inside, has_refused;
+    bool is_dealt_out, is_inside, has_refused;
 } Legalizer;
 
 static bool is_tilelang_root(const Stmt *stmt) {
@@ -101,7 +101,7 @@ static void legalize_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out)
     Legalizer *legalizer = (Legalizer *)rewriter;
     const bool was_inside = legalizer->is_inside;
     legalizer->is_inside |= is_tilelang_root(stmt);
-    if (was_inside && stmt_is_parallel(stmt))
+    if (was_inside && stmt_is_parallel(stmt) && !legalizer->is_dealt_out)
         refuse_tiles(legalizer, "a T.parallel loop is not divided among the threads",
                      "LowerTileOp");
     stmt = was_inside && stmt->kind == STMT_STORE ? legalize_store(legalizer, stmt)
@@ -114,6 +114,7 @@ const Function *spell_out_tilelang(Context *context, const Function *function) {
     if (!function_has(function, is_tilelang_root))
         return function;
     Legalizer legalizer = {
-        .rewriter = {context, legalize_expr, legalize_stmt, .facts = facts_new(context)}};
+        .rewriter = {context, legalize_expr, legalize_stmt, .facts = facts_new(context)},
+        .is_dealt_out = tiles_are_dealt_out(function)};
     return rewrite_function(&legalizer.rewriter, function);
 }

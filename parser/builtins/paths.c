@@ -133,7 +133,7 @@ static Value call_known(Elaborator *elaborator, Call *call) {
 
 static void warn_if_misspelt(Elaborator *elaborator, const Call *call) {
     // PTX has thousands of instructions, which differ by a letter and are in no table here.
-    if (text_starts_with(call->name, "ptx"))
+    if (text_starts_with(call->name, "ptx") || op_named_in_tilelang(call->name))
         return;
     Suggestion suggestion = {.word = call->name};
     for (size_t i = 0; i < COUNT_OF(SCRIPT_TABLES); i++)
