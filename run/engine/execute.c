@@ -6,7 +6,7 @@
 #include "run/engine/interpret/worker.h"
 
 // A loop that cannot be sampled may take this many times the budget.
-enum { BUDGET_OVERRUN = 32 };
+enum { BUDGET_OVERRUN = 16 };
 #define LIMIT_STEPS UINT64_C(10000000000000)
 
 typedef struct {

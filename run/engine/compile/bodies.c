@@ -3,6 +3,8 @@
 // registers of even an unrolled kernel stay in the cache.
 #include "run/engine/compile/builder.h"
 
+enum { FEWEST_STEPS = 4 }; // what an instruction costs, however few lanes it works for
+
 enum { VECTOR_WORDS = 4 };
 
 static uint64_t saturated(uint64_t a, uint64_t b, uint64_t factor) {
@@ -49,7 +51,8 @@ static void append(ProgramBuilder *builder, uint32_t level, Instruction *instruc
     body->end = &instruction->next;
     const bool in_lanes = builder->lanes && level >= builder->lanes->level &&
                           (instruction->varying || instruction->opcode == OPCODE_STORE);
-    body->steps = saturated(body->steps, 1, in_lanes ? (uint64_t)builder->lane_count : 1);
+    const bool is_wide = in_lanes && builder->lane_count > FEWEST_STEPS;
+    body->steps = saturated(body->steps, 1, is_wide ? (uint64_t)builder->lane_count : FEWEST_STEPS);
     instruction->held_in = instruction;
 }
 

@@ -59,8 +59,43 @@ OPERATION(divide_single, real, (float)(a.real / b.real))
 OPERATION(add_half, real, half_round(a.real + b.real))
 OPERATION(multiply_half, real, half_round(a.real *b.real))
 OPERATION(to_half, real, half_round(a.real))
+OPERATION(subtract_half, real, half_round(a.real - b.real))
+OPERATION(add_double, real, a.real + b.real)
+OPERATION(multiply_double, real, a.real *b.real)
+OPERATION(signed_to_single, real, (float)a.integer)
+OPERATION(less_real, integer, a.real < b.real)
+OPERATION(greater_real, integer, a.real > b.real)
 OPERATION(smaller_real, real, b.real < a.real ? b.real : a.real)
 OPERATION(larger_real, real, a.real < b.real ? b.real : a.real)
+
+// The same for int32, which wraps. An overflow is a taint, which spread_taints adds to those of the
+// operands.
+#define WRAPPING(name, operator)                                                                   \
+    static inline uint64_t name##_lanes(Word *restrict result, const Word *a, const Word *b,       \
+                                        size_t first, size_t end) {                                \
+        uint64_t lost = 0;                                                                         \
+        for (size_t i = first; i < end; i++) {                                                     \
+            const uint64_t exact = (uint64_t)a[i].integer operator(uint64_t) b[i].integer;         \
+            result[i].integer = (int32_t)exact;                                                    \
+            lost |= exact ^ (uint64_t)result[i].integer;                                           \
+        }                                                                                          \
+        return lost;                                                                               \
+    }                                                                                              \
+    WIDE static bool name(Worker *worker, const Instruction *instruction) {                        \
+        Word *words = worker->words;                                                               \
+        const bool varying = instruction->varying;                                                 \
+        const uint64_t lost =                                                                      \
+            name##_lanes(words + instruction->place, words + instruction->places[0],               \
+                         words + instruction->places[1], varying ? worker->first : 0,              \
+                         varying ? worker->end : 1);                                               \
+        worker->overflowed |= lost != 0 && instruction->site;                                      \
+        worker->tainting |= worker->overflowed;                                                    \
+        return true;                                                                               \
+    }
+
+WRAPPING(add_int32, +)
+WRAPPING(subtract_int32, -)
+WRAPPING(multiply_int32, *)
 
 #define EITHER(name) (instruction->varying ? name##_varying : name##_uniform)
 
@@ -85,7 +120,6 @@ WIDE static bool run_offset(Worker *worker, const Instruction *instruction) {
     return true;
 }
 
-// An overflow is a taint, which spread_taints adds to those of the operands.
 static bool run_any(Worker *worker, const Instruction *instruction) {
     const size_t first = instruction->varying ? worker->first : 0;
     const size_t end = instruction->varying ? worker->end : 1;
@@ -118,6 +152,7 @@ static Handler *integer_handler(Instruction *instruction) {
     const ExprKind kind = instruction->kind;
     const bool is_signed = instruction->dtype.code == DTYPE_INT;
     const bool wraps_at_64 = dtype_equal(instruction->dtype, UINT64_DTYPE);
+    const bool is_int32 = dtype_equal(instruction->dtype, INT32_DTYPE);
     if (kind == EXPR_FLOOR_DIV || kind == EXPR_FLOOR_MOD)
         return division_handler(instruction);
     const struct {
@@ -131,7 +166,8 @@ static Handler *integer_handler(Instruction *instruction) {
         {EXPR_MAX, is_signed, EITHER(larger)},     {EXPR_EQ, true, EITHER(equal)},
         {EXPR_NE, true, EITHER(unequal)},          {EXPR_LT, is_signed, EITHER(less)},
         {EXPR_LE, is_signed, EITHER(at_most)},     {EXPR_GT, is_signed, EITHER(greater)},
-        {EXPR_GE, is_signed, EITHER(at_least)},
+        {EXPR_GE, is_signed, EITHER(at_least)},    {EXPR_ADD, is_int32, add_int32},
+        {EXPR_SUB, is_int32, subtract_int32},      {EXPR_MUL, is_int32, multiply_int32},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (rows[i].kind == kind && rows[i].applies)
@@ -142,6 +178,7 @@ static Handler *integer_handler(Instruction *instruction) {
 static Handler *real_handler(const Instruction *instruction) {
     const bool is_single = dtype_equal(instruction->dtype, FLOAT32_DTYPE);
     const bool is_half = dtype_equal(instruction->dtype, FLOAT16_DTYPE);
+    const bool is_double = dtype_equal(instruction->dtype, FLOAT64_DTYPE);
     const struct {
         ExprKind kind;
         bool applies;
@@ -153,12 +190,25 @@ static Handler *real_handler(const Instruction *instruction) {
         {EXPR_DIV, is_single, EITHER(divide_single)},
         {EXPR_ADD, is_half, EITHER(add_half)},
         {EXPR_MUL, is_half, EITHER(multiply_half)},
+        {EXPR_SUB, is_half, EITHER(subtract_half)},
+        {EXPR_ADD, is_double, EITHER(add_double)},
+        {EXPR_MUL, is_double, EITHER(multiply_double)},
+        {EXPR_LT, true, EITHER(less_real)},
+        {EXPR_GT, true, EITHER(greater_real)},
         {EXPR_MIN, true, EITHER(smaller_real)},
         {EXPR_MAX, true, EITHER(larger_real)},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (rows[i].kind == instruction->kind && rows[i].applies)
             return rows[i].handler;
+    return run_any;
+}
+
+static Handler *cast_handler(const Instruction *instruction) {
+    if (dtype_is_float(instruction->from) && dtype_equal(instruction->dtype, FLOAT16_DTYPE))
+        return EITHER(to_half);
+    if (instruction->from.code == DTYPE_INT && dtype_equal(instruction->dtype, FLOAT32_DTYPE))
+        return EITHER(signed_to_single);
     return run_any;
 }
 
@@ -179,10 +229,9 @@ Handler *arithmetic_handler(Instruction *instruction) {
         return integer_handler(instruction);
     case OPCODE_REAL:
         return real_handler(instruction);
+    case OPCODE_CAST:
+        return cast_handler(instruction);
     default:
-        return instruction->opcode == OPCODE_CAST && dtype_is_float(instruction->from) &&
-                       dtype_equal(instruction->dtype, FLOAT16_DTYPE)
-                   ? EITHER(to_half)
-                   : run_any;
+        return run_any;
     }
 }
