@@ -100,7 +100,7 @@ static bool is_in_global_race(const Trial *trial, size_t port) {
            is_narrowed(&trial->inputs, port);
 }
 
-static bool wrote_anything(const Trial *trial) {
+bool trial_wrote_anything(const Trial *trial) {
     for (size_t port = 0; port < trial->run.result_count; port++)
         if (trial_wrote(trial, port))
             return true;
@@ -120,7 +120,7 @@ static void try_sorted(Context *context, Trial *trial, RunRequest request, size_
     const MadeUpRange range = trial->inputs.items[port].source.range;
     take_back_reports(context, before);
     rerun_with(context, trial, request, port, RANGE_SORTED);
-    if (trial->run.complete && trial->run.fault_count == 0 && wrote_anything(trial))
+    if (trial->run.complete && trial->run.fault_count == 0 && trial_wrote_anything(trial))
         return;
     take_back_reports(context, before);
     rerun_with(context, trial, request, port, range);

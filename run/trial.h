@@ -34,6 +34,7 @@ static inline bool trial_sampled(const Trial *trial) {
 const char *trial_sample_text(Context *context, const Trial *trial);
 
 bool trial_wrote(const Trial *trial, size_t port);
+bool trial_wrote_anything(const Trial *trial);
 
 // Runs it again, to find the last statement to write an element. Empty if none did.
 Span trial_writer(Context *context, const Trial *trial, Watch watch);

@@ -7,6 +7,9 @@ enum {
     MOST_SAMPLES_IN_A_RUN = 16, // a kernel is run whole only if it is no larger than this
 };
 
+// What TVM calls a Relax function that it has compiled to calls of its virtual machine.
+static const char compiled_relax[] = "__vmtir__";
+
 // Reading
 
 static const Definition *kernel_among(DefinitionList definitions, Text name) {
@@ -50,7 +53,8 @@ KernelNames bisect_entries(Arena *arena, const BisectRequest *request) {
         Loader loader = {.reader = reader};
         const DefinitionVector entries = loader_entries(&loader);
         for (size_t i = 0; i < entries.count; i++)
-            if (!text_map_get(&known, entries.items[i]->name))
+            if (!text_map_get(&known, entries.items[i]->name) &&
+                !text_starts_with(entries.items[i]->name, compiled_relax))
                 VECTOR_PUSH(arena, &names, entries.items[i]->name);
         for (size_t i = 0; i < reader->kernels.count; i++)
             text_map_put(arena, &known, reader->kernels.items[i]->name, reader);
@@ -242,10 +246,7 @@ static bool run_stage(Bisection *bisection, int stage) {
 // Where blocks add to each other's results, as in split-K, or a kernel reads all that an earlier
 // one wrote, a sample settles no element.
 static bool needs_whole_run(const Trial *sample) {
-    for (size_t port = 0; port < sample->run.result_count; port++)
-        if (trial_wrote(sample, port))
-            return false;
-    return trial_sampled(sample) &&
+    return trial_sampled(sample) && !trial_wrote_anything(sample) &&
            sample->run.parts / MOST_SAMPLES_IN_A_RUN <= sample->run.parts_run;
 }
 
@@ -416,6 +417,18 @@ static void find_culprit(Bisection *bisection) {
     repeat_stage(bisection, trouble.stage, &bisection->trial);
 }
 
+// If a sample of the reference settles nothing, no other stage will do better than the last.
+static void find_last(Bisection *bisection) {
+    const bool is_hopeless = bisection->is_large && !trial_wrote_anything(bisection->reference);
+    for (int stage = (int)bisection->request->stage_count - 1; stage > bisection->last; stage--) {
+        const bool is_tried = bisection->stages[stage].state == STAGE_SKIPPED;
+        if (run_stage(bisection, stage))
+            bisection->last = stage;
+        else if (is_tried && is_hopeless)
+            break;
+    }
+}
+
 static bool has_other_inputs(const Bisection *bisection) {
     return bisection->last != bisection->first && bisection->request->expected.count == 0 &&
            bisection->reference->request.budget > 0 && trial_has_variants(bisection->reference);
@@ -444,9 +457,7 @@ void bisect_kernel(Bisection *bisection, const BisectRequest *request, Text kern
             break;
     if (bisection->first == NO_STAGE || bisection->lacks_inputs)
         return;
-    for (int stage = count - 1; stage > bisection->last; stage--)
-        if (run_stage(bisection, stage))
-            bisection->last = stage;
+    find_last(bisection);
     if (has_other_inputs(bisection))
         try_other_inputs(bisection);
     judge_stage(bisection, &bisection->stages[bisection->first], bisection->reference);

@@ -76,6 +76,8 @@ MathFunction *find_extern_math(Text name) {
         name = text_after(name, 2);
     if (name.length < 2 || text_starts_with(name, "round") || text_is(name, "hround"))
         return NULL;
+    if (text_is(name, "habs"))
+        return math_fabs;
     MathFunction *function = find_math(name);
     if (!function && name.bytes[name.length - 1] == 'f')
         function = find_math((Text){name.bytes, name.length - 1});

@@ -68,34 +68,41 @@ OPERATION(greater_real, integer, a.real > b.real)
 OPERATION(smaller_real, real, b.real < a.real ? b.real : a.real)
 OPERATION(larger_real, real, a.real < b.real ? b.real : a.real)
 
-// The same for int32, which wraps. An overflow is a taint, which spread_taints adds to those of the
-// operands.
-#define WRAPPING(name, operator)                                                                   \
-    static inline uint64_t name##_lanes(Word *restrict result, const Word *a, const Word *b,       \
-                                        size_t first, size_t end) {                                \
+// The same for integers of up to 32 bits, which wrap. Only a signed operation has a site, and its
+// overflow is a taint, which spread_taints adds to those of the operands.
+#define WRAPPING(name, formula)                                                                    \
+    static inline uint64_t name##_lanes(Word *restrict result, const Word *left,                   \
+                                        const Word *right, DType dtype, size_t count) {            \
+        const uint64_t mask = (UINT64_C(1) << dtype.bits) - 1;                                     \
+        const uint64_t sign = dtype.code == DTYPE_INT ? mask / 2 + 1 : 0;                          \
         uint64_t lost = 0;                                                                         \
-        for (size_t i = first; i < end; i++) {                                                     \
-            const uint64_t exact = (uint64_t)a[i].integer operator(uint64_t) b[i].integer;         \
-            result[i].integer = (int32_t)exact;                                                    \
-            lost |= exact ^ (uint64_t)result[i].integer;                                           \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            const uint64_t a = (uint64_t)left[i].integer, b = (uint64_t)right[i].integer;          \
+            const uint64_t exact = ((void)b, formula), wrapped = ((exact & mask) ^ sign) - sign;   \
+            result[i].integer = (int64_t)wrapped;                                                  \
+            lost |= exact ^ wrapped;                                                               \
         }                                                                                          \
         return lost;                                                                               \
     }                                                                                              \
     WIDE static bool name(Worker *worker, const Instruction *instruction) {                        \
-        Word *words = worker->words;                                                               \
-        const bool varying = instruction->varying;                                                 \
-        const uint64_t lost =                                                                      \
-            name##_lanes(words + instruction->place, words + instruction->places[0],               \
-                         words + instruction->places[1], varying ? worker->first : 0,              \
-                         varying ? worker->end : 1);                                               \
+        Word *words = worker->words + (instruction->varying ? worker->first : 0);                  \
+        const uint32_t *places = instruction->places;                                              \
+        const uint64_t lost = name##_lanes(                                                        \
+            words + instruction->place, words + places[0], words + places[1], instruction->dtype,  \
+            instruction->varying ? worker->end - worker->first : 1);                               \
         worker->overflowed |= lost != 0 && instruction->site;                                      \
         worker->tainting |= worker->overflowed;                                                    \
         return true;                                                                               \
     }
 
-WRAPPING(add_int32, +)
-WRAPPING(subtract_int32, -)
-WRAPPING(multiply_int32, *)
+WRAPPING(add_narrow, a + b)
+WRAPPING(subtract_narrow, a - b)
+WRAPPING(multiply_narrow, a *b)
+WRAPPING(to_narrow, a)
+
+static bool is_narrow(DType dtype) {
+    return dtype_is_integer(dtype) && dtype.bits <= 32;
+}
 
 #define EITHER(name) (instruction->varying ? name##_varying : name##_uniform)
 
@@ -152,7 +159,7 @@ static Handler *integer_handler(Instruction *instruction) {
     const ExprKind kind = instruction->kind;
     const bool is_signed = instruction->dtype.code == DTYPE_INT;
     const bool wraps_at_64 = dtype_equal(instruction->dtype, UINT64_DTYPE);
-    const bool is_int32 = dtype_equal(instruction->dtype, INT32_DTYPE);
+    const bool wraps = is_narrow(instruction->dtype);
     if (kind == EXPR_FLOOR_DIV || kind == EXPR_FLOOR_MOD)
         return division_handler(instruction);
     const struct {
@@ -166,8 +173,8 @@ static Handler *integer_handler(Instruction *instruction) {
         {EXPR_MAX, is_signed, EITHER(larger)},     {EXPR_EQ, true, EITHER(equal)},
         {EXPR_NE, true, EITHER(unequal)},          {EXPR_LT, is_signed, EITHER(less)},
         {EXPR_LE, is_signed, EITHER(at_most)},     {EXPR_GT, is_signed, EITHER(greater)},
-        {EXPR_GE, is_signed, EITHER(at_least)},    {EXPR_ADD, is_int32, add_int32},
-        {EXPR_SUB, is_int32, subtract_int32},      {EXPR_MUL, is_int32, multiply_int32},
+        {EXPR_GE, is_signed, EITHER(at_least)},    {EXPR_ADD, wraps, add_narrow},
+        {EXPR_SUB, wraps, subtract_narrow},        {EXPR_MUL, wraps, multiply_narrow},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (rows[i].kind == kind && rows[i].applies)
@@ -209,6 +216,8 @@ static Handler *cast_handler(const Instruction *instruction) {
         return EITHER(to_half);
     if (instruction->from.code == DTYPE_INT && dtype_equal(instruction->dtype, FLOAT32_DTYPE))
         return EITHER(signed_to_single);
+    if (!dtype_is_float(instruction->from) && is_narrow(instruction->dtype))
+        return to_narrow;
     return run_any;
 }
 

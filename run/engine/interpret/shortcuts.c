@@ -6,9 +6,19 @@
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-typedef enum { AS_FLOAT32, AS_FLOAT16, AS_INT32, AS_UINT32, AS_UINT16 } ElementForm;
+typedef enum {
+    AS_FLOAT32,
+    AS_FLOAT16,
+    AS_INT32,
+    AS_UINT32,
+    AS_UINT16,
+    AS_INT8,
+    AS_UINT8
+} ElementForm;
 
 ALWAYS_INLINE size_t form_bytes(ElementForm form) {
+    if (form == AS_INT8 || form == AS_UINT8)
+        return 1;
     return form == AS_FLOAT16 || form == AS_UINT16 ? 2 : 4;
 }
 
@@ -21,6 +31,8 @@ ALWAYS_INLINE void get(ElementForm form, Word *word, const uint8_t *bytes) {
     } else if (form == AS_INT32) {
         memcpy(&integer, bytes, sizeof integer);
         word->integer = integer;
+    } else if (form == AS_INT8) {
+        word->integer = (*bytes ^ 0x80) - 0x80;
     } else if (form == AS_FLOAT16) {
         word->real = half_decode((uint16_t)load_bits(bytes, 2));
     } else {
@@ -176,6 +188,8 @@ SHORTCUTS(float16, AS_FLOAT16)
 SHORTCUTS(int32, AS_INT32)
 SHORTCUTS(uint32, AS_UINT32)
 SHORTCUTS(uint16, AS_UINT16)
+SHORTCUTS(int8, AS_INT8)
+SHORTCUTS(uint8, AS_UINT8)
 
 #define ROW(name, code, bits)                                                                      \
     {                                                                                              \
@@ -185,7 +199,8 @@ SHORTCUTS(uint16, AS_UINT16)
 
 static const Shortcuts ROWS[] = {
     ROW(float32, DTYPE_FLOAT, 32), ROW(float16, DTYPE_FLOAT, 16), ROW(int32, DTYPE_INT, 32),
-    ROW(uint32, DTYPE_UINT, 32),   ROW(uint16, DTYPE_UINT, 16),
+    ROW(uint32, DTYPE_UINT, 32),   ROW(uint16, DTYPE_UINT, 16),   ROW(int8, DTYPE_INT, 8),
+    ROW(uint8, DTYPE_UINT, 8),
 };
 
 Handler *shortcut_for(const Instruction *instruction) {
