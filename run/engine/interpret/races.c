@@ -162,8 +162,12 @@ static void record_read(const RaceSearch *search, RaceCell *cell, size_t unit, s
     if (follows_write)
         check_read(search, cell, unit, lane);
     if (cell->read >= search->oldest && !is_concurrent(search, cell->other_read, lane) &&
-        ((follows_write && !(cell->read & MARK)) || is_concurrent(search, cell->read, lane)))
+        ((follows_write && !(cell->read & MARK)) || is_concurrent(search, cell->read, lane))) {
+        if (cell->other_read >= search->oldest && !(cell->other_read & MARK) &&
+            cell->replaced < search->oldest)
+            cell->replaced = cell->other_read | MARK;
         cell->other_read = cell->read;
+    }
     cell->read = search->now | lane | (follows_write ? MARK : 0);
 }
 
@@ -197,19 +201,23 @@ static AccessStamp check_against_writes(const RaceSearch *search, const RaceCell
             found_race(search, lane, rival, true);
     }
     if (is_concurrent(search, cell->replaced, lane))
-        found_race(search, lane, cell->replaced, true);
+        found_race(search, lane, cell->replaced, !(cell->replaced & MARK));
     return rival;
 }
 
 // To write again what another has written does not race with a read that came after that write:
-// either the reader had written the value too, or the read has been found to race already.
+// either the reader had written the value too, or the read has been found to race already. Nor does
+// it to repeat a write that came after the read, and so was held against it.
 static void check_write(const RaceSearch *search, RaceCell *cell, size_t unit, size_t lane,
                         bool is_same) {
     const AccessStamp rival = check_against_writes(search, cell, lane, is_same);
     const AccessStamp reads[] = {cell->read, cell->other_read};
-    for (size_t i = 0; i < COUNT_OF(reads); i++)
-        if (is_concurrent(search, reads[i], lane) && !(is_same && rival && reads[i] & MARK))
+    for (size_t i = 0; i < COUNT_OF(reads); i++) {
+        const bool repeats =
+            is_same && (rival || cell->write >> TIME_SHIFT > reads[i] >> TIME_SHIFT);
+        if (is_concurrent(search, reads[i], lane) && !(repeats && reads[i] & MARK))
             found_race(search, lane, reads[i], false);
+    }
     if (is_same && rival >= search->epoch &&
         !search->worker->execution->program->implied_barriers) {
         sparse_number(&search->worker->co_writers, co_writer_key(search, unit, lane_of(rival)));

@@ -47,7 +47,7 @@ typedef uint64_t AccessStamp;
 // The last write and read of a unit, and an earlier one of each that may race with other accesses.
 typedef struct {
     AccessStamp write, other_write, read, other_read;
-    AccessStamp replaced; // the last write of another value
+    AccessStamp replaced; // the last write of another value; or, marked, a read before any write
 } RaceCell;
 
 // What one part has done to some units of the memory that all share.
