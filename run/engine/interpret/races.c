@@ -10,11 +10,11 @@
 // repeated in order, with the parts as one more parallel loop, to learn who and where.
 #include "run/engine/interpret/worker.h"
 
-// A stamp is, from the top: the time, a mark, the site and the lane.
-enum { LANE_BITS = 10, SITE_BITS = 16, TIME_SHIFT = LANE_BITS + SITE_BITS + 1 };
+// A stamp is, from the top: the time, two marks, the site and the lane.
+enum { LANE_BITS = 10, SITE_BITS = 16, TIME_SHIFT = LANE_BITS + SITE_BITS + 2 };
 
-// A read is marked if a write came before it.
-enum { MARK = 1 << (TIME_SHIFT - 1) };
+// A read is marked if a write came before it, and again if no barrier came between the two.
+enum { MARK = 1 << (TIME_SHIFT - 1), EPOCH_MARK = 1 << (TIME_SHIFT - 2) };
 
 static AccessStamp stamp_of(uint64_t time, const Site *site) {
     return time << TIME_SHIFT | (uint64_t)site->watched_number << LANE_BITS;
@@ -161,14 +161,16 @@ static void record_read(const RaceSearch *search, RaceCell *cell, size_t unit, s
     const bool follows_write = cell->write >= search->oldest;
     if (follows_write)
         check_read(search, cell, unit, lane);
+    const AccessStamp marks =
+        (follows_write ? MARK : 0) | (cell->write >= search->epoch ? EPOCH_MARK : 0);
     if (cell->read >= search->oldest && !is_concurrent(search, cell->other_read, lane) &&
-        ((follows_write && !(cell->read & MARK)) || is_concurrent(search, cell->read, lane))) {
+        ((marks & ~cell->read) || is_concurrent(search, cell->read, lane))) {
         if (cell->other_read >= search->oldest && !(cell->other_read & MARK) &&
             cell->replaced < search->oldest)
             cell->replaced = cell->other_read | MARK;
         cell->other_read = cell->read;
     }
-    cell->read = search->now | lane | (follows_write ? MARK : 0);
+    cell->read = search->now | lane | marks;
 }
 
 void watch_reads(Worker *worker, const MemoryAccess *access, const LocatedAccess *located) {
@@ -213,9 +215,12 @@ static void check_write(const RaceSearch *search, RaceCell *cell, size_t unit, s
     const AccessStamp rival = check_against_writes(search, cell, lane, is_same);
     const AccessStamp reads[] = {cell->read, cell->other_read};
     for (size_t i = 0; i < COUNT_OF(reads); i++) {
+        if (!is_concurrent(search, reads[i], lane))
+            continue;
+        const AccessStamp mark = is_other_lane(search, reads[i], lane) ? EPOCH_MARK : MARK;
         const bool repeats =
             is_same && (rival || cell->write >> TIME_SHIFT > reads[i] >> TIME_SHIFT);
-        if (is_concurrent(search, reads[i], lane) && !(repeats && reads[i] & MARK))
+        if (!repeats || !(reads[i] & mark))
             found_race(search, lane, reads[i], false);
     }
     if (is_same && rival >= search->epoch &&

@@ -42,7 +42,7 @@ enum { STATE_TAINTED = 255, CHUNK_UNITS = 16 };
 
 // When an access was, by which lane and at which site: see races.c.
 typedef uint64_t AccessStamp;
-#define LIMIT_TIME (UINT64_C(1) << 37)
+#define LIMIT_TIME (UINT64_C(1) << 36)
 
 // The last write and read of a unit, and an earlier one of each that may race with other accesses.
 typedef struct {
