@@ -108,3 +108,8 @@ ScopeId scope_id_of(const Stmt *scope_ids) {
 bool tiles_are_dealt_out(const Function *function) {
     return dict_get(function->attributes, TEXT("tl.has_tma")) != NULL;
 }
+
+bool binds_thread_placeholder(const Stmt *stmt) {
+    return stmt->kind == STMT_BIND && stmt->bind.value->kind == EXPR_CALL &&
+           strcmp(stmt->bind.value->call.op->name, "launch_thread_idx") == 0;
+}

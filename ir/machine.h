@@ -66,6 +66,9 @@ typedef struct {
 
 ScopeId scope_id_of(const Stmt *scope_ids);
 
+// Whether it names a thread's index in tilelang, before any thread is launched.
+bool binds_thread_placeholder(const Stmt *stmt);
+
 // tilelang's LowerTileOp deals tiles and T.parallel loops out to the threads. It leaves its mark on
 // the function, and a T.parallel that is still there is a plain loop in each thread.
 bool tiles_are_dealt_out(const Function *function);

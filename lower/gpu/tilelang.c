@@ -11,7 +11,7 @@
 
 typedef struct {
     Rewriter rewriter;
-    bool is_dealt_out, is_inside, has_refused;
+    bool is_dealt_out, is_inside, has_safe_values, has_refused;
 } Legalizer;
 
 static bool is_tilelang_root(const Stmt *stmt) {
@@ -27,7 +27,7 @@ static void refuse_tiles(Legalizer *legalizer, const char *what, const char *pas
 }
 
 static void refuse_unguarded(Legalizer *legalizer) {
-    refuse_tiles(legalizer, "this vector or address may be out of bounds, and has no guard",
+    refuse_tiles(legalizer, "this access may be out of bounds, and has no guard",
                  "LegalizeSafeMemoryAccess");
 }
 
@@ -39,13 +39,17 @@ static const Expr *bounds_guard(Legalizer *legalizer, const Expr *load) {
     if (text_is(buffer->scope, "local.fragment"))
         refuse_tiles(legalizer, "a \"local.fragment\" buffer is not divided among the threads",
                      "LowerTileOp");
+    for (size_t i = 0; i < load->access.indices.count && !legalizer->is_dealt_out; i++)
+        if (facts_bounds(facts, load->access.indices.items[i]).max < 0)
+            refuse_tiles(legalizer, "a negative index counts from the end",
+                         "LegalizeNegativeIndex");
     const Expr *guard = NULL;
     for (size_t i = 0; i < load->access.indices.count && buffer->origin == BUFFER_PARAMETER; i++) {
         const Expr *index = load->access.indices.items[i], *extent = buffer->shape.items[i];
         const Bounds bounds = facts_bounds(facts, index);
         if (bounds.min >= 0 && bounds.max < facts_bounds(facts, extent).min)
             continue;
-        if (load->dtype.lanes != buffer->dtype.lanes) {
+        if (load->dtype.lanes != buffer->dtype.lanes || legalizer->has_safe_values) {
             refuse_unguarded(legalizer);
             return NULL;
         }
@@ -101,6 +105,10 @@ static void legalize_stmt(Rewriter *rewriter, const Stmt *stmt, StmtVector *out)
     Legalizer *legalizer = (Legalizer *)rewriter;
     const bool was_inside = legalizer->is_inside;
     legalizer->is_inside |= is_tilelang_root(stmt);
+    legalizer->has_safe_values |=
+        stmt->kind == STMT_BLOCK && dict_get(stmt->block->annotations, TEXT("safe_value_map"));
+    if (binds_thread_placeholder(stmt))
+        refuse_tiles(legalizer, "its threads are not launched", "MaterializeKernelLaunch");
     if (was_inside && stmt_is_parallel(stmt) && !legalizer->is_dealt_out)
         refuse_tiles(legalizer, "a T.parallel loop is not divided among the threads",
                      "LowerTileOp");

@@ -187,13 +187,14 @@ ElementState result_state(const RunResult *result, size_t element) {
 size_t result_next_written(const RunResult *result, size_t element) {
     const Array *array = result->array;
     const size_t per_page = ARRAY_PAGE_BYTES / element_bytes(array->dtype);
-    while (element < array->count) {
-        if (!atomic_load_explicit(&array->ready[element / per_page], memory_order_relaxed))
-            element = (element / per_page + 1) * per_page;
-        else if (result_state(result, element) == ELEMENT_WRITTEN)
-            return element;
-        else
-            element++;
+    const size_t pages = (array->count + per_page - 1) / per_page;
+    for (size_t page = element / per_page; page < pages; page++) {
+        if (!atomic_load_explicit(&array->ready[page], memory_order_relaxed))
+            continue;
+        element = element > page * per_page ? element : page * per_page;
+        for (; element < (page + 1) * per_page && element < array->count; element++)
+            if (result_state(result, element) == ELEMENT_WRITTEN)
+                return element;
     }
     return array->count;
 }

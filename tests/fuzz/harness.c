@@ -18,11 +18,11 @@ void fuzz_require(bool holds, const char *promise, const Reader *reader) {
     abort();
 }
 
-void fuzz_require_canonical(Writer *text) {
+void fuzz_require_canonical(Writer *text, Dialect to) {
     Reader reader;
     Writer again = {0};
     if (reader_open(&reader, writer_terminated(text), (ReadOptions){0}))
-        format_document(&reader, &again, (FormatOptions){0});
+        format_document(&reader, &again, (FormatOptions){.to = to});
     fuzz_require(!reader_failed(&reader), "what irc prints, it reads", &reader);
     fuzz_require(text_equal(writer_text(text), writer_text(&again)),
                  "what irc prints, fmt leaves as it is", &reader);

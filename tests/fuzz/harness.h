@@ -11,7 +11,7 @@ void fuzz_document(Reader *reader, Writer *out);
 void fuzz_require(bool holds, const char *promise, const Reader *reader);
 
 // Requires that `text` is read with no error, and that formatting leaves it as it is.
-void fuzz_require_canonical(Writer *text);
+void fuzz_require_canonical(Writer *text, Dialect to);
 
 // Whether the kernels are all that there is to the file. Other text can take the names that
 // canonical script needs, and then `fmt -w` is the only command that promises anything.

@@ -14,7 +14,7 @@ void fuzz_document(Reader *reader, Writer *out) {
     if (reader_failed(reader))
         return;
     if (fuzz_is_plain(reader)) {
-        fuzz_require_canonical(out);
+        fuzz_require_canonical(out, DIALECT_DETECT);
         visit_kernel_pairs(reader, writer_terminated(out), DIALECT_DETECT, compare, reader);
     }
     out->length = 0;

@@ -264,9 +264,6 @@ void end_once(Compiler *compiler, const Instruction *elected);
 bool call_is_for_block(const Expr *call);
 bool loop_is_for_block(const Stmt *loop);
 
-// Whether it names a thread's index in tilelang, before any thread is launched.
-bool binds_placeholder(const Stmt *stmt);
-
 // The threads that differ from this one only along the dimensions in a set.
 typedef struct {
     uint8_t axes;

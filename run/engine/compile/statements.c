@@ -264,7 +264,7 @@ void compile_body(Compiler *compiler, StmtList body) {
     const size_t mark = compiler->changes.count;
     for (size_t i = 0; i < body.count; i++) {
         if (!compiler->kernel &&
-            (body.items[i]->kind == STMT_SCOPE_IDS || binds_placeholder(body.items[i]))) {
+            (body.items[i]->kind == STMT_SCOPE_IDS || binds_thread_placeholder(body.items[i]))) {
             compile_kernel(compiler, (StmtList){body.items + i, body.count - i});
             break;
         }

@@ -69,11 +69,6 @@ static void scan_block(KernelScan *scan, const Block *block) {
         lengthen(scan, true, (int)i, compile_extent(scan->compiler, threads->items.items[i]));
 }
 
-bool binds_placeholder(const Stmt *stmt) {
-    return stmt->kind == STMT_BIND && stmt->bind.value->kind == EXPR_CALL &&
-           strcmp(stmt->bind.value->call.op->name, "launch_thread_idx") == 0;
-}
-
 // An extent may use a binding that a pass has put inside the kernel.
 static bool scan_statement(Visitor *visitor, const Stmt *stmt) {
     KernelScan *scan = (KernelScan *)visitor;
@@ -82,7 +77,7 @@ static bool scan_statement(Visitor *visitor, const Stmt *stmt) {
     const bool is_binding = stmt_thread_binding(stmt, &binding);
     if (is_binding && binding.axis.kind == THREAD_AXIS_THREAD && !expr_is_int(binding.extent, 1))
         pointer_map_put(compiler->arena, &scan->threads, binding.var, stmt);
-    if (binds_placeholder(stmt)) {
+    if (binds_thread_placeholder(stmt)) {
         scan->has_placeholder = true;
         pointer_map_put(compiler->arena, &scan->threads, stmt->bind.var, stmt);
     }
