@@ -19,5 +19,10 @@ void fuzz_document(Reader *reader, Writer *out) {
     }
     out->length = 0;
     format_document(reader, out, (FormatOptions){.replaces_file = true, .migrates = true});
-    fuzz_require(!reader_failed(reader), "what fmt prints, -w can take", reader);
+    for (size_t i = 0; i < reader->diagnostics.list.count; i++) {
+        const Diagnostic *report = &reader->diagnostics.list.items[i];
+        fuzz_require(report->severity != SEVERITY_ERROR ||
+                         find_text(text_of(report->message), " cannot be written for "),
+                     "what fmt prints, --migrate takes or refuses by name", reader);
+    }
 }
