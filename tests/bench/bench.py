@@ -106,9 +106,9 @@ def oclgrind(bench: Bench) -> Iterator[Row]:
     theirs = seconds(
         Command(["oclgrind-kernel", "--data-races", "--num-threads", "1", launch], stdout=printed)
     )
-    require_same_product(
-        bench, [float(value) for value in re.findall(r"\] = (\S+)", printed.read_text())]
-    )
+    # It prints six digits, and every product is a multiple of 1/16.
+    shown = re.findall(r"\] = (\S+)", printed.read_text())
+    require_same_product(bench, [round(float(value) * 16) / 16 for value in shown])
     yield speed_row(
         f"`run` of a tiled {SIDE}³ matmul, looking for races", ours, "Oclgrind, the same", theirs
     )
