@@ -106,6 +106,11 @@ static bool parse_width(DTypeCode code, Text rest, DType *dtype) {
     return true;
 }
 
+static bool starts_a_dtype(char letter) {
+    return letter == 'b' || letter == 'e' || letter == 'f' || letter == 'h' || letter == 'i' ||
+           letter == 'u' || letter == 'v';
+}
+
 bool dtype_parse(Text name, DType *dtype) {
     if (name.length == 0) {
         *dtype = VOID_DTYPE;
@@ -116,6 +121,8 @@ bool dtype_parse(Text name, DType *dtype) {
         *dtype = name.bytes[0] == 'i' ? (DType){DTYPE_INT, 64, 1} : (DType){DTYPE_FLOAT, 32, 1};
         return true;
     }
+    if (!starts_a_dtype(name.bytes[0]))
+        return false;
     for (DTypeCode code = DTYPE_VOID; code < DTYPE_CODE_COUNT; code++) {
         Text rest = name;
         if (name.bytes[0] == formats[code].name[0] && take_word(&rest, formats[code].name) &&

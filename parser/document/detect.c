@@ -54,26 +54,38 @@ static uint32_t next_header(const Document *document, size_t next) {
     return UINT32_MAX;
 }
 
-static Signs signs_of_definition(Text source, const Definition *definition, bool heads_only) {
+// A kernel is scanned once.
+static Signs signs_of_kernel(Indexer *indexer, const Definition *kernel) {
+    const Signs *known = pointer_map_get(&indexer->signs, kernel);
+    if (known)
+        return *known;
+    const Signs signs = signs_in(indexer->document->source, kernel->span);
+    pointer_map_put(indexer->arena, &indexer->signs, kernel,
+                    arena_copy(indexer->arena, &signs, sizeof signs));
+    return signs;
+}
+
+static Signs signs_of_definition(Indexer *indexer, const Definition *definition, bool heads_only) {
+    const Text source = indexer->document->source;
     const Span head = {definition->span.start, definition->header_end};
     if (definition->kind == DEFINITION_KERNEL)
-        return signs_in(source, heads_only ? head : definition->span);
+        return heads_only ? signs_in(source, head) : signs_of_kernel(indexer, definition);
     if (definition->kind != DEFINITION_MODULE)
         return 0;
     Signs signs = signs_in(source, head);
     for (size_t i = 0; i < definition->members.count; i++)
-        signs |= signs_of_definition(source, &definition->members.items[i], heads_only);
+        signs |= signs_of_definition(indexer, &definition->members.items[i], heads_only);
     return signs;
 }
 
 // Only the next dialect could overrule 0.27 under its header, and that shows in every signature.
-static Signs signs_of_run(Text source, DefinitionList definitions, Signs declared) {
+static Signs signs_of_run(Indexer *indexer, DefinitionList definitions, Signs declared) {
     Signs found = 0;
     for (size_t i = 0; i < definitions.count && (declared & SIGN_0_26); i++)
-        found |= signs_of_definition(source, &definitions.items[i], true);
+        found |= signs_of_definition(indexer, &definitions.items[i], true);
     const bool is_settled = (declared & SIGN_0_26) && ((declared | found) & SIGN_0_27);
     for (size_t i = 0; i < definitions.count && !is_settled; i++)
-        found |= signs_of_definition(source, &definitions.items[i], false);
+        found |= signs_of_definition(indexer, &definitions.items[i], false);
     return found;
 }
 
@@ -103,7 +115,8 @@ static Dialect weigh(Signs declared, Signs found, bool is_source) {
     return is_old ? old_dialect(found, is_source) : recent_dialect(all);
 }
 
-static DialectRun next_run(const Document *document, DialectRun run, Dialect given) {
+static DialectRun next_run(Indexer *indexer, DialectRun run, Dialect given) {
+    const Document *document = indexer->document;
     const DefinitionList definitions = document->definitions;
     const Signs imported = run.end == 0 ? signs_of_imports(document) : 0;
     const Signs above =
@@ -115,7 +128,7 @@ static DialectRun next_run(const Document *document, DialectRun run, Dialect giv
         run.end++;
     const DefinitionList own = {definitions.items + first, run.end - first};
     const bool looks = given == DIALECT_DETECT || given == DIALECT_0_26;
-    const Signs found = looks ? signs_of_run(document->source, own, declared) : 0;
+    const Signs found = looks ? signs_of_run(indexer, own, declared) : 0;
     run.dialect = given == DIALECT_DETECT ? weigh(declared, found, imported != 0)
                   : given == DIALECT_0_26 ? recent_dialect(declared | found)
                                           : given;
@@ -191,8 +204,8 @@ static Dialect dialect_of_kernel(Indexer *indexer, const Definition *kernel, Dia
     const Text source = indexer->document->source;
     const Signs head = signs_in(source, (Span){kernel->span.start, kernel->name_span.end + 1});
     if (head & SIGN_0_26)
-        return recent_dialect(signs_in(source, kernel->span));
-    const bool is_newer = run.is_guessed && !(signs_in(source, kernel->span) & SIGN_OLD_SCOPE) &&
+        return recent_dialect(signs_of_kernel(indexer, kernel));
+    const bool is_newer = run.is_guessed && !(signs_of_kernel(indexer, kernel) & SIGN_OLD_SCOPE) &&
                           is_nonsense_in(indexer, kernel, run.dialect);
     return is_newer ? DIALECT_0_26 : run.dialect;
 }
@@ -210,7 +223,7 @@ void assign_dialects(Indexer *indexer, Dialect given) {
     DialectRun run = {0};
     for (size_t i = 0; i < document->definitions.count; i++) {
         if (i == run.end)
-            run = next_run(document, run, given);
+            run = next_run(indexer, run, given);
         Definition *definition = &indexer->definitions.items[i];
         assign(indexer, definition, run, given);
         if (definition->kind != DEFINITION_MODULE)

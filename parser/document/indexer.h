@@ -38,6 +38,8 @@ typedef struct {
     Scanner scanner;
     Line line; // the next one to be looked at
 
+    PointerMap signs; // of each kernel that detect.c has scanned
+
     bool has_plain_lines;   // each ends with a line feed, and no string has triple quotes
     bool has_named_dialect; // so T and I are TVM's, from wherever they are imported
     enum { PROGRAM_UNKNOWN, PROGRAM_YES, PROGRAM_NO } is_program; // whether the text has imports

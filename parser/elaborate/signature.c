@@ -307,15 +307,16 @@ static void read_flag(Elaborator *elaborator, const Syntax *argument) {
         refuse(elaborator, argument->span, "the options of a kernel are given by keyword");
         return;
     }
-    Suggestion suggestion = {.word = argument->named.name};
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (text_is(argument->named.name, flags[i].name)) {
             value_to_bool(elaborator, evaluate(elaborator, argument->named.value), flags[i].flag);
             function->unchecked = function->unchecked || !is_checked;
             return;
         }
-        suggestion_offer(&suggestion, text_of(flags[i].name));
     }
+    Suggestion suggestion = {.word = argument->named.name};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        suggestion_offer(&suggestion, text_of(flags[i].name));
     refuse(elaborator, argument->span, "a kernel has no option '%.*s'%s",
            TEXT_ARGS(argument->named.name), did_you_mean(elaborator->context, &suggestion));
 }

@@ -71,8 +71,9 @@ static void grammar_error(const Span *span, Parser *parser, const char *message)
 %token <node> FOREIGN FOREIGN_HEADER
 %token FOREIGN_CLAUSE
 
-// A name with its attributes, calls and subscripts, which shortcut.c has read already.
-%token <node> OPERAND
+// What shortcut.c has read already: a name with its attributes, calls and subscripts; and a call or
+// an assignment that fills its line.
+%token <node> OPERAND PLAIN_STATEMENT
 
 // Each follows an error that has been reported.
 %token RECOVERED MISSING_BLOCK STRAY_INDENT
@@ -159,6 +160,7 @@ statement
     | "for" targets "in" values block else_block
                                         { $$ = tree_unsupported(parser, @1, "a loop with 'else'"); }
     | "with" with_items block           { $$ = tree_with(parser, @$, $2, $3); }
+    | PLAIN_STATEMENT NEWLINE
     | function
     | decorators function               { $$ = tree_decorate(parser, @$, $1, $2); }
     | foreign

@@ -245,6 +245,19 @@ static TokenKind read_token(Parser *parser, Token token, GRAMMAR_STYPE *value) {
     }
 }
 
+static Token take_shortcut(Parser *parser, Token name, GRAMMAR_STYPE *value) {
+    Syntax *operand = at_trailer(parser) ? read_plain_operand(parser, name.span) : NULL;
+    Syntax *statement =
+        starts_line(parser, name)
+            ? read_plain_statement(parser, operand ? operand : tree_name(parser, name.span))
+            : NULL;
+    if (!operand && !statement)
+        return name;
+    value->node = statement ? statement : operand;
+    parser->code_end = value->node->span.end;
+    return (Token){value->node->span, statement ? TOKEN_PLAIN_STATEMENT : TOKEN_OPERAND};
+}
+
 static Token next_in_line(Parser *parser, GRAMMAR_STYPE *value) {
     // A bracket counts as open until the grammar has taken its closer, so that an error can name
     // it.
@@ -269,13 +282,9 @@ static Token next_in_line(Parser *parser, GRAMMAR_STYPE *value) {
         parser->line_start.kind = token.kind;
     parser->code_end = token.span.end;
     token.kind = read_token(parser, token, value);
-    if (token.kind == TOKEN_NAME && at_trailer(parser) && parser->takes_shortcuts &&
-        parser->token.kind != TOKEN_DOT && parser->token.kind != TOKEN_DEF &&
-        (value->node = read_plain_operand(parser, token.span))) {
-        token = (Token){value->node->span, TOKEN_OPERAND};
-        parser->code_end = token.span.end;
-    }
-    return token;
+    const bool may_cut = token.kind == TOKEN_NAME && parser->takes_shortcuts &&
+                         parser->token.kind != TOKEN_DOT && parser->token.kind != TOKEN_DEF;
+    return may_cut ? take_shortcut(parser, token, value) : token;
 }
 
 static Token start(Parser *parser) {

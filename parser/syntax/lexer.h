@@ -66,6 +66,9 @@ static inline bool at_trailer(const Parser *parser) {
 // Reads on from the name that was just scanned. Returns NULL if it took nothing more.
 Syntax *read_plain_operand(Parser *parser, Span name);
 
+// Reads on from the first operand of a line to its end, or returns NULL and takes nothing more.
+Syntax *read_plain_statement(Parser *parser, Syntax *first);
+
 // Names and literals (literal.c). Each returns false or NULL after rejecting the line.
 
 bool read_wide_name(Parser *parser, Span span);

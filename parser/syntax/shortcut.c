@@ -1,7 +1,8 @@
 // A short cut past the grammar. Nine tenths of a printed kernel's tokens stand in plain calls and
 // subscripts, as in T.Buffer((T.int64(4), n), "int8") or A[i * 4 + j, 0:8], and bison spends as
 // long on each as the rest of irc does. So where a name starts such an operand, it is read here by
-// descent, with the grammar's own constructors, and the grammar is given one token.
+// descent, with the grammar's own constructors, and the grammar is given one token. So is a line
+// that is only such a call, or assigns a sum of such operands.
 //
 // This decides nothing about the language. At anything but the commonest forms on one line, it
 // gives up, and the grammar reads those tokens itself. After any error the text is parsed again
@@ -204,4 +205,28 @@ Syntax *read_plain_operand(Parser *parser, Span name) {
         return NULL;
     Syntax *operand = read_trailers(parser, tree_name(parser, name), 0);
     return operand->kind == SYNTAX_NAME ? NULL : operand;
+}
+
+Syntax *read_plain_statement(Parser *parser, Syntax *first) {
+    const Scanner *scanner = &parser->scanner;
+    const uint32_t start = first->span.start, end = scanner->cursor;
+    if (scanner->source.bytes[end] == '\n')
+        return tree_expression_statement(parser, first->span, first);
+    const Syntax *target = first;
+    Ring targets = ring_of(first);
+    while (target && accept(parser, ',')) {
+        Syntax *next = read_operand(parser, 0);
+        targets = ring_append(targets, next);
+        target = next;
+    }
+    if (target && target != first)
+        target = tree_items(parser, span_from(parser, start), SYNTAX_TUPLE, targets);
+    else
+        first->next = NULL;
+    const Syntax *value = target && accept(parser, '=') ? read_sum(parser, 0) : NULL;
+    if (value && scanner->source.bytes[scanner->cursor] == '\n')
+        return tree_assign(parser, span_from(parser, start), target, NULL, value);
+    first->next = NULL;
+    parser->scanner.cursor = end;
+    return NULL;
 }
