@@ -25,6 +25,8 @@ typedef struct {
     // one that was typed stays.
     bool replaces_source;
 
+    bool is_lowered; // passes have made the function from `source`
+
     // The release of TVM that is to read the text. DIALECT_DETECT stands for the canonical one.
     Dialect dialect;
 

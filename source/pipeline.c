@@ -66,6 +66,7 @@ static ScriptNeeds print_lowered(void *state, const Definition *definition, Writ
     note_moved_parameter(progress, definition, &lowering);
     if (pipeline->account)
         account_for_storage(pipeline->account, &lowering, function->name);
+    options.is_lowered = true;
     return print_function(lowering.context, out, function, &options);
 }
 

@@ -58,16 +58,17 @@ static Precedence precedence_of(ExprKind kind) {
 }
 
 // Python's / is not for integers, and on vectors its `and` and `or` read as bitwise operations.
-static bool has_operator(const Expr *expr) {
+static bool has_operator(const Printer *printer, const Expr *expr) {
     if (expr->kind == EXPR_DIV && dtype_is_integer(expr->dtype))
         return false;
-    if ((expr->kind == EXPR_AND || expr->kind == EXPR_OR) && expr->dtype.lanes != 1)
+    if ((expr->kind == EXPR_AND || expr->kind == EXPR_OR) &&
+        (expr->dtype.lanes != 1 || printer->spells_out_logic))
         return false;
     return expr_kind_info(expr->kind)->symbol && fold_keeps(expr);
 }
 
 static void print_binary(Printer *printer, const Expr *expr, Precedence least) {
-    if (!has_operator(expr)) {
+    if (!has_operator(printer, expr)) {
         print_builder(printer, expr);
         return;
     }
@@ -86,7 +87,7 @@ static void print_binary(Printer *printer, const Expr *expr, Precedence least) {
 }
 
 static void print_not(Printer *printer, const Expr *expr, Precedence least) {
-    if (expr->operand->kind == EXPR_INT) {
+    if (expr->operand->kind == EXPR_INT || printer->spells_out_logic) {
         print_builder(printer, expr);
         return;
     }
@@ -127,7 +128,21 @@ static void print_let(Printer *printer, const Expr *expr) {
     PUT(printer, "})");
 }
 
+// TVM prints `and`, `or` and `not` in a lambda, but Python itself runs that, and so TVM cannot read
+// them there. They stay only in canonical script, and where the source has them.
+static bool must_spell_out_logic(const Printer *printer, Span span) {
+    const ScriptOptions *options = printer->options;
+    if (is_for_a_release(printer))
+        return true;
+    if (!options->is_lowered && !options->replaces_source)
+        return false;
+    const bool has_words = was_typed(printer, span, " and ") || was_typed(printer, span, " or ") ||
+                           was_typed(printer, span, "not ");
+    return !has_words || !text_starts_with(text_in(options->source, span), "lambda");
+}
+
 static void print_lambda(Printer *printer, const Expr *expr, Precedence least) {
+    const bool outer = printer->spells_out_logic;
     ScriptFrame frame;
     frame_open(printer, &frame, false);
     if (PRECEDENCE_LAMBDA < least)
@@ -139,7 +154,9 @@ static void print_lambda(Printer *printer, const Expr *expr, Precedence least) {
                    bind_var(printer, &frame, expr->lambda.parameters.items[i])->spelling);
     }
     PUT(printer, ": ");
+    printer->spells_out_logic = must_spell_out_logic(printer, expr->span);
     print_value(printer, expr->lambda.body);
+    printer->spells_out_logic = outer;
     if (PRECEDENCE_LAMBDA < least)
         PUT(printer, ")");
     frame_close(printer);

@@ -60,6 +60,7 @@ typedef struct {
     TextMap names;
     CommentQueue comments;
     bool in_signature;
+    bool spells_out_logic; // T.And, T.Or and T.Not, in place of Python's words
 
     // Most functions bind all that they use, so the first attempt assumes it. One that does not is
     // walked, to learn where each declaration belongs, and printed again.
