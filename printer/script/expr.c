@@ -138,7 +138,7 @@ static bool must_spell_out_logic(const Printer *printer, Span span) {
         return false;
     const bool has_words = was_typed(printer, span, " and ") || was_typed(printer, span, " or ") ||
                            was_typed(printer, span, "not ");
-    return !has_words || !text_starts_with(text_in(options->source, span), "lambda");
+    return !has_words || !was_typed(printer, span, "lambda");
 }
 
 static void print_lambda(Printer *printer, const Expr *expr, Precedence least) {
