@@ -1,4 +1,5 @@
 // The simple statements that are written as calls, and the attributes of the function.
+#include "ir/visit.h"
 #include "parser/builtins/builtins.h"
 #include "parser/elaborate/signature.h"
 
@@ -108,10 +109,29 @@ void merge_attributes(Elaborator *elaborator, const Expr **attributes, Value mor
         *attributes = *attributes ? merged(elaborator, *attributes, later) : later;
 }
 
+typedef struct {
+    Visitor visitor;
+    Elaborator *elaborator;
+} AttributeCheck;
+
+// The attributes are printed above the body, where its buffers would be other, free ones.
+static bool refuse_buffer_of_body(Visitor *visitor, const Expr *expr) {
+    const Buffer *buffer = expr_named_buffer(expr);
+    if (!buffer || buffer->origin == BUFFER_PARAMETER || buffer->origin == BUFFER_FREE)
+        return true;
+    refuse(((AttributeCheck *)visitor)->elaborator, expr->span,
+           "the attributes of a function cannot name '%.*s', which its body defines",
+           TEXT_ARGS(buffer->name));
+    return false;
+}
+
 static Value run_function_attr(Elaborator *elaborator, const Arguments *arguments) {
-    if (require_body(elaborator))
-        merge_attributes(elaborator, &elaborator->signature->function.attributes,
-                         arguments->values[0]);
+    if (!require_body(elaborator))
+        return value_of_kind(VALUE_NONE);
+    const Expr **attributes = &elaborator->signature->function.attributes;
+    merge_attributes(elaborator, attributes, arguments->values[0]);
+    AttributeCheck check = {{.expr = refuse_buffer_of_body}, elaborator};
+    visit_expr(&check.visitor, *attributes);
     return value_of_kind(VALUE_NONE);
 }
 

@@ -103,6 +103,14 @@ Test(statements, are_simple) {
                                {"T.func_attr({\"t\": T.target(3)})", "a target, as a string"}));
 }
 
+Test(statements, keep_the_buffers_of_the_body_out_of_the_attributes) {
+    expect_printed(HEAD,
+                   CASES({"A[0] = x\nT.func_attr({'a': A})", "T.func_attr({\"a\": A})\nA[0] = x"}));
+    expect_refused(
+        HEAD, CASES({"V = T.Buffer((16,), data=A.data)\nT.func_attr({'a': V})", "cannot name 'V'"},
+                    {"V = T.alloc_buffer((4,))\nT.func_attr({'a': [V[0]]})", "cannot name 'V'"}));
+}
+
 Test(statements, fill_in_a_block) {
     expect_printed(HEAD, CASES({"with T.sblock(\"b\"):\n"
                                 "    k = T.axis.opaque((2, 6), i)\n"
