@@ -1,6 +1,6 @@
 // cp.async: copies into shared memory that a thread starts, groups, and later waits for.
 #include "ir/support/checked.h"
-#include "run/engine/compile/intrinsics.h"
+#include "run/engine/compile/tiles.h"
 
 // Where the predicate is false, nothing is read, and zeros are written.
 static void copy_ahead(Compiler *compiler, const Expr *call, Pointer to, Pointer from,
@@ -38,6 +38,22 @@ static Components compile_copy_ahead(Compiler *compiler, const Expr *call, const
     return NO_COMPONENTS;
 }
 
+// One thread copies the whole tile for its block. tilelang closes the group, and adds no wait.
+static Components compile_tile_ahead(Compiler *compiler, const Expr *call, const Intrinsic *row) {
+    (void)row;
+    Tile to = tile_argument(compiler, call, 1, 0);
+    const Tile from = tile_argument(compiler, call, 0, 0);
+    begin_copy(compiler, call, &from, &to);
+    Instruction *at[LIMIT_RANK];
+    const size_t opened = open_axes(compiler, &to, SIZE_MAX, false, at);
+    Instruction *value = tile_load(compiler, &from, at, to.dtype);
+    emit_write(compiler, tile_element(compiler, &to, at),
+               (Instruction){.opcode = OPCODE_COPY_AHEAD, .operands = {value}});
+    close_axes(compiler, opened);
+    emit_effect(&compiler->builder, (Instruction){.opcode = OPCODE_COMMIT});
+    return NO_COMPONENTS;
+}
+
 static Components compile_group_call(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     Instruction *pending =
         row->arguments
@@ -49,6 +65,7 @@ static Components compile_group_call(Compiler *compiler, const Expr *call, const
 }
 
 static const Intrinsic ROWS[] = {
+    {"async_copy", compile_tile_ahead, 2, 0},
     {"ptx.cp_async", compile_copy_ahead, 6, 0},
     {"ptx.cp_async.commit_group", compile_group_call, 0, OPCODE_COMMIT},
     {"ptx.cp_async.wait_group", compile_group_call, 1, OPCODE_AWAIT},

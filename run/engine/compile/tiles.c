@@ -75,13 +75,17 @@ Components fill_tile(Compiler *compiler, const Tile *tile, ExprKind kind, Instru
     return close_axes(compiler, opened);
 }
 
+void begin_copy(Compiler *compiler, const Expr *call, const Tile *from, Tile *to) {
+    require_same_count(compiler, call, from->count, to->count);
+    for (size_t i = 0; i < to->count; i++)
+        to->extents[to->axes[i]] =
+            make_index(&compiler->builder, EXPR_MIN, tile_extent(from, i), tile_extent(to, i));
+    begin_writing(compiler, to->view->data.allocation);
+}
+
 Components copy_tile(Compiler *compiler, const Expr *call, const Tile *from, Tile to,
                      ExprKind kind) {
-    require_same_count(compiler, call, from->count, to.count);
-    for (size_t i = 0; i < to.count; i++)
-        to.extents[to.axes[i]] =
-            make_index(&compiler->builder, EXPR_MIN, tile_extent(from, i), tile_extent(&to, i));
-    begin_writing(compiler, to.view->data.allocation);
+    begin_copy(compiler, call, from, &to);
     Instruction *at[LIMIT_RANK];
     const size_t opened = open_axes(compiler, &to, SIZE_MAX,
                                     from->view->data.allocation != to.view->data.allocation, at);
@@ -219,7 +223,6 @@ static Components compile_thread_placeholder(Compiler *compiler, const Expr *cal
 }
 
 static const Intrinsic ROWS[] = {
-    {"async_copy", compile_tile_copy, 2, EXPR_INVALID},
     {"atomicadd", compile_tile_copy, 2, EXPR_ADD},
     {"atomicmax", compile_tile_copy, 2, EXPR_MAX},
     {"atomicmin", compile_tile_copy, 2, EXPR_MIN},

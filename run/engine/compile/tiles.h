@@ -34,6 +34,9 @@ Components close_axes(Compiler *compiler, size_t count);
 
 void require_same_count(Compiler *compiler, const Expr *call, size_t a, size_t b);
 
+// Cuts `to` down to what both tiles have, and begins writing it.
+void begin_copy(Compiler *compiler, const Expr *call, const Tile *from, Tile *to);
+
 // Both store into the tile, or with a `kind` other than EXPR_INVALID update it atomically.
 Components fill_tile(Compiler *compiler, const Tile *tile, ExprKind kind, Instruction *value);
 Components copy_tile(Compiler *compiler, const Expr *call, const Tile *from, Tile to,
