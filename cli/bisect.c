@@ -189,6 +189,15 @@ static void report_change(Inquiry *inquiry, const Bisection *bisection, Focus fo
     writer_free(&lines);
 }
 
+// What a kernel with a finding computes is not defined, unless that is a failed assertion.
+static bool rests_on_undefined_results(const Bisection *bisection) {
+    const Run *reference = &bisection->reference->run;
+    bool is_undefined = false;
+    for (size_t i = 0; i < reference->fault_count; i++)
+        is_undefined |= reference->faults[i].kind != FAULT_ASSERTION;
+    return is_undefined && !bisection->fault;
+}
+
 // It is kept until every kernel has had its turn.
 static void accuse(Inquiry *inquiry, const Bisection *bisection, Text kernel) {
     Session *session = &inquiry->session;
@@ -203,6 +212,10 @@ static void accuse(Inquiry *inquiry, const Bisection *bisection, Text kernel) {
         report_line(session, NULL, "no earlier stage ran, so the fault may be the kernel's own");
     else
         report_change(inquiry, bisection, focus);
+    if (bisection->previous != NO_STAGE && rests_on_undefined_results(bisection))
+        report_line(session, NULL,
+                    "this pass may be sound, as the kernel's own finding leaves its results "
+                    "undefined: mend that, and bisect again");
     VECTOR_PUSH(&session->context.arena, &inquiry->accusations,
                 (Accusation){bisection->culprit, session->out});
     session->out = (Writer){0};
