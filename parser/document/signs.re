@@ -14,6 +14,7 @@
     blank    = [ \t]*;
     name     = [a-zA-Z_\x80-\xFF] [a-zA-Z_0-9\x80-\xFF]*;
     space    = name ".";
+    inert    = [^a-zA-Z_\x80-\xFF"'#@(\x00]; // no sign starts with one
 
     of_0_11 = "@tvm.script.ir_module" | space ("Buffer[" | "Ptr[")
             | space ("var" | "buffer_var" | "buffer_decl") "(";
@@ -67,8 +68,8 @@ Signs signs_in(Text source, Span span) {
                 continue;
             }
 
-            name ("." name)* | " "+ | "#" [^\r\n\x00]* { continue; }
-            *                                          { continue; }
+            name ("." name)* | inert+ | "#" [^\r\n\x00]* { continue; }
+            *                                            { continue; }
         */
     }
     return signs;

@@ -324,7 +324,8 @@ static TokenKind give(Parser *parser, TokenKind kind, Span place, Span *span) {
     parser->previous.kind = parser->token.kind;
     parser->previous.span = parser->token.span;
     parser->token.kind = kind;
-    parser->token.span = *span = place;
+    parser->token.span = place;
+    *span = place;
     return kind;
 }
 
