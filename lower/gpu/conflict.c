@@ -98,17 +98,23 @@ static bool recall(const Prover *prover, const Expr *expr, const Region *region,
         const Translation *meaning = &prover->meanings[i];
         if (meaning->region == region && meaning->sides != !prover->side &&
             (region || (meaning->expr->size == expr->size && expr_same(meaning->expr, expr)))) {
-            *value = meaning->value;
+            affine_copy(value, &meaning->value);
             return true;
         }
     }
     return false;
 }
 
-static void remember(Prover *prover, Translation meaning) {
+static void remember(Prover *prover, const Expr *expr, const Region *region, bool is_for_both,
+                     const Affine *value) {
     prover->system.is_too_large |= prover->meaning_count == MOST_MEANINGS;
-    if (!prover->system.is_too_large)
-        prover->meanings[prover->meaning_count++] = meaning;
+    if (prover->system.is_too_large)
+        return;
+    Translation *meaning = &prover->meanings[prover->meaning_count++];
+    meaning->expr = expr;
+    meaning->region = region;
+    meaning->sides = is_for_both ? BOTH_SIDES : prover->side;
+    affine_copy(&meaning->value, value);
 }
 
 static void add_expr(Prover *prover, Affine *sum, const Expr *expr, int64_t scale);
@@ -125,9 +131,7 @@ static Affine turn_of(Prover *prover, const Region *region) {
     if (recall(prover, NULL, region, &turn))
         return turn;
     system_add_unknown(system, &turn);
-    remember(prover,
-             (Translation){NULL, region, turn_is_common(prover, region) ? BOTH_SIDES : prover->side,
-                           turn});
+    remember(prover, NULL, region, turn_is_common(prover, region), &turn);
     if (!region->step && region->extent && region->extent->kind == EXPR_INT) {
         system_require(system, &turn, (Bounds){0, region->extent->integer - 1});
         return turn;
@@ -202,9 +206,7 @@ static int64_t divisor_in(const Expr *expr) {
 
 static void remember_if_steady(Prover *prover, const Expr *expr, const Affine *value) {
     if (is_steady(prover->kernel, expr))
-        remember(
-            prover,
-            (Translation){expr, NULL, is_common(prover, expr) ? BOTH_SIDES : prover->side, *value});
+        remember(prover, expr, NULL, is_common(prover, expr), value);
 }
 
 // The quotient and the remainder are made together, so that the other of the two finds its own.

@@ -47,12 +47,17 @@ void system_add_unknown(System *system, Affine *sum) {
         add_multiple(system, sum, (uint64_t)system->unknown_count++, 1);
 }
 
+void affine_copy(Affine *to, const Affine *from) {
+    to->support = from->support;
+    to->constant = from->constant;
+    FOR_EACH_UNKNOWN(x, from->support)
+    to->coefficients[x] = from->coefficients[x];
+}
+
 static void copy_row(Row *to, const Row *from) {
     to->range = from->range;
-    to->sum.support = from->sum.support;
+    affine_copy(&to->sum, &from->sum);
     to->sum.constant = 0;
-    FOR_EACH_UNKNOWN(x, from->sum.support)
-    to->sum.coefficients[x] = from->sum.coefficients[x];
 }
 
 void system_require(System *system, const Affine *sum, Bounds range) {

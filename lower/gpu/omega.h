@@ -36,6 +36,9 @@ static inline void affine_set(Affine *sum, int64_t constant) {
     sum->constant = constant;
 }
 
+// Much less work than an assignment, since few coefficients are set.
+void affine_copy(Affine *to, const Affine *from);
+
 // Makes the sum a new unknown.
 void system_add_unknown(System *system, Affine *sum);
 
