@@ -171,8 +171,7 @@ static Instruction *safe_value_of(Compiler *compiler, const MemoryAccess *access
     if (!safe)
         return NULL;
     const DType dtype = dtype_element(access->site->dtype);
-    Instruction *value =
-        convert_components(compiler, compile_number(compiler, safe), dtype).items[0];
+    Instruction *value = compile_as(compiler, safe, dtype).items[0];
     if (dtype_is_float(dtype) == dtype_is_float(access->dtype))
         return value;
     return make_pure(&compiler->builder,

@@ -20,10 +20,9 @@ static Components update(Compiler *compiler, ExprKind kind, ExprList operands, C
         value = convert_components(compiler, value,
                                    dtype_with_lanes(pointer.element, value.dtype.lanes));
     pointer.element = dtype_element(value.dtype);
-    const Components replacement =
-        kind == EXPR_EQ
-            ? convert_components(compiler, compile_number(compiler, operands.items[2]), value.dtype)
-            : components_of(compiler, value.dtype, NULL);
+    const Components replacement = kind == EXPR_EQ
+                                       ? compile_as(compiler, operands.items[2], value.dtype)
+                                       : components_of(compiler, value.dtype, NULL);
     const Components old = components_new(compiler, value.dtype);
     for (int i = 0; i < value.dtype.lanes; i++)
         old.items[i] = emit_atomic(compiler, access_nth(compiler, pointer, i, span), kind,

@@ -210,8 +210,7 @@ Components compile_function_call(Compiler *compiler, Text name, ExprList argumen
 void compile_return(Compiler *compiler, const Expr *value) {
     const Pointer result = compiler->call->result;
     if (result.allocation) {
-        const Components number =
-            convert_components(compiler, compile_number(compiler, value), result.element);
+        const Components number = compile_as(compiler, value, result.element);
         emit_plain_store(compiler, access_nth(compiler, result, 0, value->span), number.items[0]);
     } else if (dtype_is_number(value->dtype) || value->has_effect) {
         compile_number(compiler, value);

@@ -150,6 +150,7 @@ void compile_return(Compiler *compiler, const Expr *value);
 Components components_new(Compiler *compiler, DType dtype);
 Components components_of(Compiler *compiler, DType dtype, Instruction *scalar);
 Components compile_number(Compiler *compiler, const Expr *expr);
+Components compile_as(Compiler *compiler, const Expr *expr, DType dtype); // converted to it
 Instruction *compile_scalar(Compiler *compiler, const Expr *expr);
 int64_t compile_constant(Compiler *compiler, const Expr *expr);
 Components convert_components(Compiler *compiler, Components value, DType dtype);

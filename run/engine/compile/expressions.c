@@ -103,8 +103,7 @@ static void check_divisor(Compiler *compiler, Instruction *divisor, Instruction 
 static Components compile_binary(Compiler *compiler, const Expr *expr) {
     const Components left = compile_number(compiler, expr->binary.left);
     const int lanes = left.dtype.lanes;
-    const Components right =
-        convert_components(compiler, compile_number(compiler, expr->binary.right), left.dtype);
+    const Components right = compile_as(compiler, expr->binary.right, left.dtype);
     const DType dtype = dtype_element(left.dtype);
     const Components result = components_new(
         compiler,
@@ -233,7 +232,7 @@ static Components compile_any(Compiler *compiler, const Expr *expr) {
     case EXPR_BROADCAST:
         if (!dtype_is_number(expr->dtype))
             break;
-        return convert_components(compiler, compile_number(compiler, expr->operand), expr->dtype);
+        return compile_as(compiler, expr->operand, expr->dtype);
     case EXPR_RAMP:
         return compile_ramp(compiler, expr);
     case EXPR_SHUFFLE:
@@ -279,6 +278,10 @@ Components compile_number(Compiler *compiler, const Expr *expr) {
     if (!value.items || !dtype_is_number(value.dtype))
         refuse_to_run(compiler, expr->span, "cannot execute this as a number");
     return value;
+}
+
+Components compile_as(Compiler *compiler, const Expr *expr, DType dtype) {
+    return convert_components(compiler, compile_number(compiler, expr), dtype);
 }
 
 Instruction *compile_scalar(Compiler *compiler, const Expr *expr) {

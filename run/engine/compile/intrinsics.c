@@ -195,9 +195,7 @@ static Components compile_fixed_point(Compiler *compiler, const Expr *call, cons
     const bool per_axis = row->arguments > 4;
     Instruction **given[6] = {0};
     for (size_t i = 0; i < (per_axis ? 6 : 4); i++)
-        given[i] =
-            convert_components(compiler, compile_number(compiler, call_argument(call, i)), wide)
-                .items;
+        given[i] = compile_as(compiler, call_argument(call, i), wide).items;
     const Components result = components_new(compiler, wide);
     for (int i = 0; i < wide.lanes; i++) {
         Instruction *left = per_axis ? make_product(builder, given[2][i], given[5][i])

@@ -14,8 +14,7 @@ Instruction *make_combination(ProgramBuilder *builder, Combiner combiner, DType 
 
 static Components combine_arguments(Compiler *compiler, const Expr *call, Combiner combiner) {
     const Components a = compile_number(compiler, call_argument(call, 0));
-    const Components result =
-        convert_components(compiler, compile_number(compiler, call_argument(call, 1)), a.dtype);
+    const Components result = compile_as(compiler, call_argument(call, 1), a.dtype);
     for (int i = 0; i < a.dtype.lanes; i++)
         result.items[i] = make_combination(&compiler->builder, combiner, dtype_element(a.dtype),
                                            a.items[i], result.items[i]);

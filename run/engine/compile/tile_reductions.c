@@ -145,9 +145,7 @@ static Components compile_reducer_init(Compiler *compiler, const Expr *call, con
     Instruction *start = identity_of(&compiler->builder,
                                      reducer_kind(compiler, call, tile.view->buffer), tile.dtype);
     if (call->call.arguments.count > row->arguments)
-        start = convert_components(compiler, compile_number(compiler, call_argument(call, 1)),
-                                   tile.dtype)
-                    .items[0];
+        start = compile_as(compiler, call_argument(call, 1), tile.dtype).items[0];
     return fill_tile(compiler, &tile, EXPR_INVALID, start);
 }
 
@@ -161,10 +159,7 @@ static Components compile_reducer_update(Compiler *compiler, const Expr *call,
         !(kernel->runs_once || kernel->elections > 0))
         refuse_call(compiler, call);
     const ExprKind kind = reducer_kind(compiler, call, target->access.buffer);
-    Instruction *term =
-        convert_components(compiler, compile_number(compiler, call_argument(call, 1)),
-                           target->dtype)
-            .items[0];
+    Instruction *term = compile_as(compiler, call_argument(call, 1), target->dtype).items[0];
     Instruction *total = make_binary(&compiler->builder, kind, target->dtype,
                                      compile_scalar(compiler, target), term, NULL);
     store_components(compiler, target, components_of(compiler, target->dtype, total));

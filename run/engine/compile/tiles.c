@@ -94,16 +94,13 @@ Components copy_tile(Compiler *compiler, const Expr *call, const Tile *from, Til
     return close_axes(compiler, opened);
 }
 
-static Instruction *value_for(Compiler *compiler, const Expr *value, const Tile *tile) {
-    return convert_components(compiler, compile_number(compiler, value), tile->dtype).items[0];
-}
-
 // The source of an atomic may be one number.
 static Components compile_tile_copy(Compiler *compiler, const Expr *call, const Intrinsic *row) {
     const ExprKind kind = (ExprKind)row->detail;
     const Tile to = tile_argument(compiler, call, 1, 0);
     if (kind != EXPR_INVALID && dtype_is_number(call_argument(call, 0)->dtype))
-        return fill_tile(compiler, &to, kind, value_for(compiler, call_argument(call, 0), &to));
+        return fill_tile(compiler, &to, kind,
+                         compile_as(compiler, call_argument(call, 0), to.dtype).items[0]);
     const Tile from = tile_argument(compiler, call, 0, 0);
     return copy_tile(compiler, call, &from, to, kind);
 }
@@ -112,7 +109,7 @@ static Components compile_tile_fill(Compiler *compiler, const Expr *call, const 
     (void)row;
     const Tile tile = tile_argument(compiler, call, 0, 0);
     return fill_tile(compiler, &tile, EXPR_INVALID,
-                     value_for(compiler, call_argument(call, 1), &tile));
+                     compile_as(compiler, call_argument(call, 1), tile.dtype).items[0]);
 }
 
 static Components compile_transpose(Compiler *compiler, const Expr *call, const Intrinsic *row) {
