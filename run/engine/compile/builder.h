@@ -77,6 +77,14 @@ static inline Instruction *make_not(ProgramBuilder *builder, Instruction *condit
     return make_index_by(builder, EXPR_EQ, condition, 0);
 }
 
+// Divides `number` by `base`, and gives the remainder.
+static inline Instruction *take_digit(ProgramBuilder *builder, Instruction **number,
+                                      Instruction *base) {
+    Instruction *digit = make_index(builder, EXPR_FLOOR_MOD, *number, base);
+    *number = make_index(builder, EXPR_FLOOR_DIV, *number, base);
+    return digit;
+}
+
 static inline Instruction *make_ceiling(ProgramBuilder *builder, Instruction *a, Instruction *b) {
     Instruction *padded = make_index_by(builder, EXPR_SUB, make_sum(builder, a, b, 1), 1);
     return make_index(builder, EXPR_FLOOR_DIV, padded, b);

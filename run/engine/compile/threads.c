@@ -136,8 +136,7 @@ void split_number(Compiler *compiler, Instruction *number, const GridAxis *axes,
     ProgramBuilder *builder = &compiler->builder;
     Instruction *rest = number;
     for (size_t i = count; i-- > 0;) {
-        values[i] = make_index(builder, EXPR_FLOOR_MOD, rest, axes[i].extent);
-        rest = make_index(builder, EXPR_FLOOR_DIV, rest, axes[i].extent);
+        values[i] = take_digit(builder, &rest, axes[i].extent);
         if (axes[i].extent->high <= 1)
             values[i] = make_integer(builder, 0);
         else
@@ -258,11 +257,8 @@ void compile_scope_ids(Compiler *compiler, const Stmt *stmt) {
     number = id.part > 0 ? make_index_by(builder, EXPR_FLOOR_DIV, number, id.part) : number;
     for (size_t i = 0; i < vars.count; i++) {
         Instruction *value = id.part > 0 ? number : kernel->ids[0][i];
-        if (id.part > 0 && i + 1 < vars.count && i < extents.count) {
-            Instruction *extent = compile_scalar(compiler, extents.items[i]);
-            value = make_index(builder, EXPR_FLOOR_MOD, number, extent);
-            number = make_index(builder, EXPR_FLOOR_DIV, number, extent);
-        }
+        if (id.part > 0 && i + 1 < vars.count && i < extents.count)
+            value = take_digit(builder, &number, compile_scalar(compiler, extents.items[i]));
         bind_scalar(compiler, vars.items[i], value);
     }
 }
@@ -365,10 +361,8 @@ Instruction *group_member(Compiler *compiler, const ThreadGroup *group, Instruct
     Instruction *lane = make_integer(builder, 0), *stride = make_integer(builder, 1);
     for (int dimension = 0; dimension < THREAD_DIMENSIONS; dimension++) {
         Instruction *id = kernel->ids[1][dimension];
-        if (group->axes >> dimension & 1) {
-            id = make_index(builder, EXPR_FLOOR_MOD, rank, kernel->bound[dimension]);
-            rank = make_index(builder, EXPR_FLOOR_DIV, rank, kernel->bound[dimension]);
-        }
+        if (group->axes >> dimension & 1)
+            id = take_digit(builder, &rank, kernel->bound[dimension]);
         lane = make_sum(builder, lane, make_product(builder, id, stride), 1);
         stride = make_product(builder, stride, kernel->extents[1][dimension]);
     }

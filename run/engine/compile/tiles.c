@@ -122,13 +122,6 @@ static Components compile_transpose(Compiler *compiler, const Expr *call, const 
     return copy_tile(compiler, call, &from, tile_argument(compiler, call, 1, 2), EXPR_INVALID);
 }
 
-// Divides `number` by `base`, and gives the remainder.
-static Instruction *take_digit(ProgramBuilder *builder, Instruction **number, Instruction *base) {
-    Instruction *digit = make_index(builder, EXPR_FLOOR_MOD, *number, base);
-    *number = make_index(builder, EXPR_FLOOR_DIV, *number, base);
-    return digit;
-}
-
 // A tile of the matrix that has a row for each output pixel of a convolution over an NHWC image,
 // and a column for each tap and channel.
 static Components compile_im2col(Compiler *compiler, const Expr *call, const Intrinsic *row) {
