@@ -37,6 +37,10 @@ MemoryAccess *access_nth(Compiler *compiler, Pointer pointer, int index, Span sp
     return access_new(compiler, pointer, dtype, site);
 }
 
+MemoryAccess *access_at(Compiler *compiler, Pointer pointer, Instruction *index, Span span) {
+    return access_nth(compiler, pointer_after(compiler, pointer, index), 0, span);
+}
+
 static bool is_row_major(const BufferView *view) {
     const Buffer *buffer = view->buffer;
     bool plain = !view->parent && (!buffer->layout || buffer->default_layout) &&

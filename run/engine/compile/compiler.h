@@ -199,6 +199,7 @@ Pointer pointer_after(Compiler *compiler, Pointer pointer, Instruction *elements
 MemoryAccess *access_element(Compiler *compiler, const BufferView *view,
                              Instruction *const *indices, int component, Span span);
 MemoryAccess *access_nth(Compiler *compiler, Pointer pointer, int index, Span span);
+MemoryAccess *access_at(Compiler *compiler, Pointer pointer, Instruction *index, Span span);
 
 Instruction *emit_load(Compiler *compiler, MemoryAccess *access);
 Instruction *emit_write(Compiler *compiler, MemoryAccess *access, Instruction fields);

@@ -14,10 +14,6 @@ static void meet_warp(Compiler *compiler, const Expr *call) {
     emit_barrier(compiler, OPCODE_WARP_BARRIER, call->span, text_of(call->call.op->name));
 }
 
-static MemoryAccess *access_at(Compiler *compiler, Pointer pointer, Instruction *index, Span span) {
-    return access_nth(compiler, pointer_after(compiler, pointer, index), 0, span);
-}
-
 typedef struct {
     Pointer start;
     int64_t rows, columns;

@@ -28,8 +28,7 @@ static void compile_block_scan(Compiler *compiler, const Expr *call, ExprKind ki
         Instruction *offset =
             make_sum(builder, make_product(builder, along_rows ? across : along, stride),
                      along_rows ? along : across, 1);
-        accesses[i] =
-            access_nth(compiler, pointer_after(compiler, tiles[i > 0], offset), 0, call->span);
+        accesses[i] = access_at(compiler, tiles[i > 0], offset, call->span);
     }
     Instruction *value = emit_load(compiler, accesses[0]);
     emit_plain_store(
@@ -106,8 +105,7 @@ static Components exchange_through_scratch(Compiler *compiler, const Butterfly *
         for (int i = 0; i < value.dtype.lanes; i++) {
             Instruction *at = make_sum(builder, make_integer(builder, i * butterfly->lane_stride),
                                        reads ? partner : rank, butterfly->rank_stride);
-            MemoryAccess *access =
-                access_nth(compiler, pointer_after(compiler, scratch, at), 0, call->span);
+            MemoryAccess *access = access_at(compiler, scratch, at, call->span);
             if (reads)
                 others.items[i] = emit_load(compiler, access);
             else
