@@ -208,14 +208,15 @@ static void accuse(Inquiry *inquiry, const Bisection *bisection, Text kernel) {
     report_string_member(session, "first_bad_stage", name_of(inquiry, bisection->culprit));
     report_string_member(session, "kernel", arena_text(&session->context.arena, kernel).bytes);
     const Focus focus = report_evidence(inquiry, bisection);
-    if (bisection->previous == NO_STAGE)
+    if (bisection->previous == NO_STAGE) {
         report_line(session, NULL, "no earlier stage ran, so the fault may be the kernel's own");
-    else
+    } else {
         report_change(inquiry, bisection, focus);
-    if (bisection->previous != NO_STAGE && rests_on_undefined_results(bisection))
-        report_line(session, NULL,
-                    "this pass may be sound, as the kernel's own finding leaves its results "
-                    "undefined: mend that, and bisect again");
+        if (rests_on_undefined_results(bisection))
+            report_line(session, NULL,
+                        "this pass may be sound, as the kernel's own finding leaves its results "
+                        "undefined: mend that, and bisect again");
+    }
     VECTOR_PUSH(&session->context.arena, &inquiry->accusations,
                 (Accusation){bisection->culprit, session->out});
     session->out = (Writer){0};
